@@ -26,7 +26,7 @@ function statement(work: Work, local: string) {
     () =>
       `if (!${local}.${pick(nouns)}Id) throw new ${capital(pick(nouns))}Error("${pick(adjectives)} ${pick(nouns)}");`,
     () => `const ${pick(nouns)}List = ${local}.items.filter((item) => item.${pick(nouns)} !== "${pick(adjectives)}");`,
-    () => `log.debug({ ${local}, attempt: ${int(1, 9)} }, "${pick(verbs)} ${pick(nouns)}");`,
+    () => `log.debug({ ${local}, trace: "${hex(work)}" }, "${pick(verbs)} ${pick(nouns)}");`,
     () => `${local}.${pick(nouns)}Count += Math.min(${variable(work)}.length, ${int(2, 4096)});`,
     () => `// ${sentence(work)}`,
   ])();
