@@ -1,7 +1,7 @@
 import { isBlank, type Node, type Rules, startsWithUser } from "./wire.js";
 
-const callsIn = (turn?: Node): Node[] => (turn?.parts ?? []).flatMap((part) => part.functionCall ?? []);
-const responsesIn = (turn?: Node): Node[] => (turn?.parts ?? []).flatMap((part) => part.functionResponse ?? []);
+const callsIn = (turn?: Node) => (turn?.parts ?? []).flatMap<Node>((part) => part.functionCall ?? []);
+const responsesIn = (turn?: Node) => (turn?.parts ?? []).flatMap<Node>((part) => part.functionResponse ?? []);
 const answers = (response: Node | undefined, call: Node) =>
   response?.id && call.id ? response.id === call.id : response?.name === call.name;
 
