@@ -1,0 +1,134 @@
+import { KeepfoldError, messageOf } from "../error.js";
+import type { Fold } from "../fold/fold.js";
+import type { Job } from "../fold/job.js";
+import { type Report, reportOn } from "../fold/report.js";
+import { openEnvelope } from "../formats/envelope.js";
+import { readTranscript } from "../formats/read-transcript.js";
+import { triggerOf } from "../plan/evaluate.js";
+import { addSizes } from "../tokens/meter.js";
+import { type RoleOf, toolRoles } from "../transcript/tool-roles.js";
+import { requireBudget } from "./budget.js";
+import type { FoldStore } from "./fold-store.js";
+import { Gauge, measurePreamble } from "./gauge.js";
+import type { CompactOptions, CompactorOptions, RequestOptions } from "./options.js";
+import { passOn, settle } from "./settle.js";
+import type { TranscriptCache } from "./transcript-cache.js";
+import type { UsageLedger } from "./usage.js";
+
+export interface Result<Request> {
+  /** In the shape that came in. Messages that are unchanged are the caller's own objects. */
+  readonly request: Request;
+  readonly report: Report;
+  /** Hand it back as the `fold` option to go on from here without a compactor's memory. */
+  readonly fold: Fold | undefined;
+}
+
+/** What a compactor keeps between requests. A single `compact` has none. */
+export interface Memory {
+  readonly transcripts: TranscriptCache;
+  readonly folds: FoldStore;
+  readonly usage: UsageLedger;
+}
+
+type Options = CompactOptions & CompactorOptions;
+
+/** The one path that every request takes: read, count, find or make a fold, write, report. */
+export class Engine {
+  readonly #gauge: Gauge;
+  readonly #roleOf: RoleOf;
+
+  constructor(
+    private readonly defaults: Options,
+    /** The share of the room that a fold aims to fill. */
+    private readonly aim: number,
+    private readonly memory?: Memory,
+  ) {
+    this.#gauge = new Gauge(defaults);
+    this.#roleOf = toolRoles(defaults.toolRoles);
+  }
+
+  async run<Request>(input: Request, overrides?: RequestOptions): Promise<Result<Request>> {
+    const options = { ...this.defaults, ...overrides };
+    const { conversation, signal, hooks } = options;
+    checkSignal(signal);
+    const envelope = openEnvelope(input, options.format);
+    const { format, list } = envelope;
+    const model = options.model ?? envelope.model;
+    const { budget, window } = options.budget
+      ? { budget: options.budget, window: undefined }
+      : await requireBudget(model, envelope);
+    const meter = await this.#gauge.meterFor(model, envelope);
+    const given = options.fold && (await import("../fold/parse-fold.js")).parseFold(options.fold);
+
+    const transcript = this.memory?.transcripts.read(format, list) ?? readTranscript(format, list);
+    const scope = conversation === undefined ? "" : `${conversation}\n`;
+    const keys = [`${model} ${scope}${transcript.messages[0]?.hash}`, `${model}`] as const;
+    const scale = this.#gauge.scaleFor(meter, this.memory?.usage.calibration.ratio(keys));
+    const preamble = measurePreamble(envelope, transcript, meter);
+    const fixed = { system: scale.tokens(preamble.system), tools: scale.tokens(preamble.tools), bytes: preamble.bytes };
+    const { limits } = meter.profile;
+    const job: Job = {
+      transcript,
+      scale,
+      fixed,
+      budget: Math.floor(budget),
+      limits: {
+        ...limits,
+        maxBytes: options.maxBytes ?? limits.maxBytes,
+        maxImages: options.maxImages ?? limits.maxImages,
+      },
+      trigger: triggerOf(options.threshold ?? 1, budget, fixed.system + fixed.tools),
+      aim: this.aim,
+      keepTailRatio: options.keepTailRatio ?? 0.35,
+      oversize: options.oversize ?? "shorten",
+      pins: options.pins?.filter((pin) => pin.trim()) ?? [],
+      protection: {
+        roleOf: this.#roleOf,
+        protectedTools: options.protectedTools ?? [],
+        isMarked: (at) => Boolean(options.protect?.(transcript.raws[at], at + transcript.lead.length)),
+      },
+    };
+
+    const isDelta = format.isDelta?.(envelope.body) === true;
+    const attach = async () => {
+      const event = { request: input, conversation, budget, signal };
+      const added = [(await runHook("beforeFold", () => hooks?.beforeFold?.(event))) ?? []].flat();
+      checkSignal(signal);
+      const texts = added.filter((text) => typeof text === "string").map((text) => text.toWellFormed());
+      return [...(options.attachments ?? []), ...texts].filter((text) => text.trim());
+    };
+    const { outcome, folded } = isDelta
+      ? passOn(job)
+      : await settle(job, { folds: this.memory?.folds, scope, given, attachments: options.attachments ?? [], attach });
+
+    const items = folded?.view.items;
+    const request = items
+      ? (envelope.withList([...transcript.rawLead, ...items.map(({ raw }) => raw)]) as Request)
+      : input;
+    const report = reportOn(job, folded, { outcome, model, window });
+    if (this.memory) {
+      const sent = items?.map(({ message }) => message) ?? transcript.messages;
+      const size = sent.reduce(
+        (sum, message) => addSizes(sum, meter.message(message)),
+        addSizes(preamble.system, preamble.tools),
+      );
+      this.memory.usage.sent(request as object, { keys, size: isDelta || this.#gauge.isFixed ? undefined : size });
+    }
+    if (outcome === "folded" && folded) {
+      await runHook("afterFold", () => hooks?.afterFold?.({ fold: folded.fold, report, conversation }));
+    }
+    return { request, report, fold: folded?.fold };
+  }
+}
+
+function checkSignal(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new KeepfoldError("ABORTED", "aborted", { cause: signal.reason });
+}
+
+async function runHook<Value>(name: string, hook: () => Value): Promise<Awaited<Value>> {
+  try {
+    return await hook();
+  } catch (cause) {
+    throw new KeepfoldError("HOOK_FAILED", `the ${name} hook failed: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,94 @@
+import { KeepfoldError } from "../error.js";
+import { type Fold, rebase, startsWith } from "../fold/fold.js";
+import type { Job } from "../fold/job.js";
+import { type Folded, fits, makeFold, shedOnly, viewWith } from "../fold/make-fold.js";
+import type { Outcome } from "../fold/report.js";
+import { type Weight, weighRecord } from "../fold/weigh.js";
+import type { FoldStore } from "./fold-store.js";
+
+export interface Settled {
+  readonly outcome: Outcome;
+  readonly folded: Folded | undefined;
+}
+
+export interface FoldSources {
+  readonly folds: FoldStore | undefined;
+  readonly scope: string;
+  /** Handed back by the caller. */
+  readonly given: Fold | undefined;
+  /** The caller's standing attachments, and those for a new fold, which take running a hook. */
+  readonly attachments: readonly string[];
+  attach(): Promise<readonly string[]>;
+}
+
+/** A fold costs the prompt cache, so one that is not forced has to free this share of the history. */
+const LEAST_GAIN = 0.2;
+
+/** Applies the fold that the history has, and makes the next one if that is due. */
+export async function settle(job: Job, sources: FoldSources): Promise<Settled> {
+  const { folds, scope, given } = sources;
+  const { messages } = job.transcript;
+  const stored = folds?.madeOn(scope, messages);
+  const isGivenNewest = given && startsWith(messages, given.seen) && given.seen.count >= (stored?.seen.count ?? 0);
+  const own = isGivenNewest ? given : stored;
+  const current = own && viewWith(job, own);
+  const weight = current?.weight ?? weighRecord(job);
+  const isSound = !weight.overLimit && !current?.view.faults.length && holdsPins(own, job);
+  if (isSound && weight.tokens <= job.trigger) return { outcome: current ? "reused" : "untouched", folded: current };
+  const canStay = isSound && weight.tokens <= job.budget;
+  if (canStay && own?.seen.count === messages.length) return { outcome: "reused", folded: current };
+
+  const inherited = inherit(job, own, sources);
+  if (inherited && isUsable(inherited, job)) {
+    folds?.save(scope, inherited.fold);
+    return { outcome: "reused", folded: inherited };
+  }
+
+  const attachments = await sources.attach();
+  // Another request with this history may have folded it while the hook ran. The first writer wins.
+  const rival = folds?.madeOn(scope, messages);
+  const won = rival && rival !== stored ? viewWith(job, rival) : undefined;
+  if (won && isUsable(won, job)) return { outcome: "reused", folded: won };
+
+  const stay: Settled = { outcome: "nothing-to-fold", folded: current };
+  let folded: Folded;
+  try {
+    folded = foldFurther(job, inherited?.fold ?? own, weight, attachments);
+  } catch (error) {
+    if (canStay && error instanceof KeepfoldError && error.code !== "INVALID_OPTION") return stay;
+    throw error;
+  }
+  const history = weight.tokens - job.fixed.system - job.fixed.tools;
+  if (canStay && weight.tokens - folded.weight.tokens < history * LEAST_GAIN) return stay;
+  folds?.save(scope, folded.fold);
+  return { outcome: "folded", folded };
+}
+
+const holdsPins = (fold: Fold | undefined, { pins }: Job): boolean =>
+  !fold?.note || fold.pins.join("\n") === pins.join("\n");
+
+const isUsable = (folded: Folded, job: Job): boolean => fits(folded, job.trigger) && holdsPins(folded.fold, job);
+
+/** A fold made before the history was edited past the part that it covers. Its note, and so the cache, still holds. */
+function inherit(job: Job, own: Fold | undefined, { folds, scope, given, attachments }: FoldSources) {
+  const { messages } = job.transcript;
+  const isGiven = given && given.covers.count > 0 && startsWith(messages, given.covers);
+  const near = isGiven ? given : folds?.covering(scope, messages);
+  if (!near || near.covers.count <= (own?.covers.count ?? 0) || near.covers.count >= messages.length) return undefined;
+  const fold = rebase(near, messages, job.scale.meter.profile.bindsThinking);
+  // What a hook attached may belong to another conversation with the same beginning.
+  return viewWith(job, isGiven ? fold : { ...fold, attachments });
+}
+
+function foldFurther(job: Job, previous: Fold | undefined, weight: Weight, attachments: readonly string[]): Folded {
+  const shed = weight.overLimit && weight.tokens <= job.trigger ? shedOnly(job, previous) : undefined;
+  return shed && isUsable(shed, job) ? shed : makeFold(job, previous, attachments);
+}
+
+/** For a request that carries only what is new: there is no history here, so it goes as it is or not at all. */
+export function passOn(job: Job): Settled {
+  const { tokens, overLimit } = weighRecord(job);
+  if (tokens <= job.budget && !overLimit) return { outcome: "held-by-provider", folded: undefined };
+  const why = overLimit ?? `its new input alone is over the budget of ${job.budget} tokens`;
+  throw new KeepfoldError("OVER_BUDGET", `the provider holds this history, so it cannot be folded, and ${why}`);
+}

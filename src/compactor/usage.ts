@@ -1,0 +1,45 @@
+import { FORMATS } from "../formats/detect.js";
+import { Calibration } from "../tokens/calibration.js";
+import type { Size } from "../tokens/meter.js";
+import { asObject } from "../transcript/json.js";
+
+/** A request that was handed out, as `observe` needs to know it. */
+export interface Sent {
+  /** Where its reading is filed: under its conversation, then under its model. */
+  readonly keys: readonly [conversation: string, model: string];
+  /** Undefined where reported usage cannot be compared with the count. */
+  readonly size: Size | undefined;
+}
+
+export type Observation =
+  | { readonly used: true; readonly promptTokens: number }
+  | { readonly used: false; readonly reason: "no-usage" | "unknown-request" | "not-comparable" | "implausible" };
+
+/** Ties each reported usage to the request that it measured, and calibrates on it. */
+export class UsageLedger {
+  readonly calibration = new Calibration();
+  readonly #byRequest = new WeakMap<object, Sent>();
+  #latest: Sent | undefined;
+  #unanswered = 0;
+  /** The unanswered requests belong to more than one conversation. */
+  #mixed = false;
+
+  sent(request: object, sent: Sent): void {
+    this.#byRequest.set(request, sent);
+    if (this.#unanswered > 0 && this.#latest?.keys[0] !== sent.keys[0]) this.#mixed = true;
+    this.#unanswered = this.#mixed ? this.#unanswered + 1 : 1;
+    this.#latest = sent;
+  }
+
+  observe(response: unknown, request?: object): Observation {
+    const promptTokens = FORMATS.map((format) => format.promptTokens(asObject(response))).find(Boolean);
+    if (!promptTokens) return { used: false, reason: "no-usage" };
+    const sent = request ? this.#byRequest.get(request) : this.#mixed ? undefined : this.#latest;
+    this.#unanswered = Math.max(0, this.#unanswered - 1);
+    if (this.#mixed && this.#unanswered === 0) [this.#mixed, this.#latest] = [false, undefined];
+    if (!sent) return { used: false, reason: "unknown-request" };
+    if (!sent.size) return { used: false, reason: "not-comparable" };
+    const used = this.calibration.record(sent.keys, sent.size, promptTokens);
+    return used ? { used, promptTokens } : { used, reason: "implausible" };
+  }
+}

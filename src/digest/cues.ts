@@ -1,0 +1,36 @@
+// Words that hint at a sentence's worth. They only adjust a rank that structure sets, so other languages still work.
+
+/** Gives a reason, a finding, a decision or a failure. */
+export const INSIGHT =
+  /\b(?:because|since|so that|due to|caus(?:e|ed|es|ing)|reason|why|the (?:issue|problem|bug|fix|error|solution)|found|turns out|means|instead|rather than|decided?|chose|approach|fail(?:s|ed|ing|ure)?|cannot|can't|doesn't|isn't|won't|wasn't|didn't|already|actually|however|but|missing|wrong|broken|fixed|pass(?:es|ed)|remain(?:s|ing)|still|not yet|only)\b|原因|理由|ため|ので|問題|失敗|判明|修正|完了|決定|因为|由于|所以|问题|失败|发现|决定|修复|完成|但是/i;
+
+/** Announces a step, which the step itself then shows. */
+export const INTENT =
+  /^\W{0,4}(?:(?:now|next|first|good|great|perfect|ok(?:ay)?|also)\W{1,3}){0,2}(?:let me|let's|i'll|i will|i'm going to|i need to (?:check|look|read|see))\b|(?:します|しましょう|みます)[。：:]?\s*$|^(?:现在|接下来)?让我/i;
+
+/** Lays down how the work is to be done from now on. */
+export const RULE =
+  /\b(?:never|always|do not|don'?t|must(?:n't)?|should(?:n't| not)|avoid|make sure|from now on|only (?:use|ever)|under no|not allowed|remember|prefer|no more|stop \w+ing)\b|必ず|絶対|禁止|ないで|常に|今後|不要|不得|不能|必须|务必|永远|始终|一律|\b(?:nunca|siempre|niemals|immer|jamais|toujours)\b|никогда|всегда|절대|항상/i;
+
+/** May lift a rule that it shares a word with. */
+export const PERMISSION =
+  /\b(?:can|may|ok(?:ay)?|fine|go ahead|feel free|now|no longer|any ?more|allowed|instead|actually|lift(?:ed)?|except)\b|いい|良い|構い|構わ|解除|可以|允许|取消/i;
+
+/** Takes back something earlier without naming it. */
+export const RETRACTION =
+  /\b(?:scratch that|never ?mind|(?:ignore|forget|disregard|drop) (?:that|what i|my|the (?:rule|earlier|previous))|changed? my mind|no longer appl)|撤回|取り消|やっぱり|收回|算了/i;
+
+/** A line of output that tells how a command ended. */
+export const OUTCOME =
+  /\b(?:error|fail(?:ed|ures?|s)?|fatal|panic|exception|denied|not found|conflict|passed|passing|succe(?:ss|eded|ssful(?:ly)?)|created|\d+ (?:issues?|problems?|files? changed|tests?))\b|[a-z](?:Error|Exception)\b|^\s*(?:ok|PASS)\b|^\[[\w/.-]+ [0-9a-f]{7,}\]|^https?:\/\/\S+$|エラー|失敗|错误|失败/i;
+
+export const FAILURE =
+  /\bFAIL|\b[1-9]\d* failed|Traceback|\berror\b[: ]|(?:exit(?:ed with)?[ _]code|returncode)\W{1,3}[1-9]/;
+
+/** A command whose outcome is the state of the work. */
+export const CHECK_COMMAND =
+  /\b(?:\w*test\w*|build|lint\w*|check|tsc|vet|compile|make|git (?:commit|push|merge|rebase|checkout|switch|stash|reset|revert|mv|rm)|gh (?:pr|issue|repo) (?:create|merge|close)|deploy|publish|install)\b/;
+
+/** A command that only looks at files, perhaps after changing directory. */
+export const LOOK_COMMAND =
+  /^(?:cd \S+ (?:&&|;) )?(?:cat|ls|sed -n|head|tail|grep|rg|find|nl|wc|tree|git (?:diff|show))\b/;

@@ -1,0 +1,89 @@
+import { KeepfoldError } from "../error.js";
+import { asArray, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
+import type { Message, OpaquePart, Part, Role, TextPart } from "../transcript/message.js";
+
+// What the formats' readers share.
+
+export const textBlock = (text: string): JsonObject => ({ type: "text", text });
+
+export const text = (value: unknown, block: Path, path: Path): TextPart => ({
+  kind: "text",
+  text: asString(value),
+  block,
+  slot: { path },
+});
+
+export const blank = (block: Path): OpaquePart => ({ kind: "opaque", text: "", meaning: "blank", block });
+
+export const textOrBlank = (value: unknown, block: Path, path: Path): Part =>
+  /\S/.test(asString(value)) ? text(value, block, path) : blank(block);
+
+export const json = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? "{}"));
+
+const SEALED = /encrypted|signature/i;
+const BASE64_START = /^(?:data:[^,]{0,100},)?[\w+/-]{1000}/;
+
+/** Reads an unknown block by its JSON, setting ciphertext and encoded data apart so that they never count as text. */
+export function opaque(value: unknown, block: Path, meaning?: OpaquePart["meaning"]): OpaquePart {
+  let sealed = 0;
+  const visible = JSON.stringify(value, (key, item) => {
+    if (key === "cache_control") return undefined;
+    if (typeof item !== "string" || !(SEALED.test(key) || BASE64_START.test(item))) return item;
+    sealed += item.length;
+    return "";
+  });
+  return { kind: "opaque", text: visible ?? "", sealed, meaning, block };
+}
+
+type ReadBlock = (block: JsonObject, path: Path) => Part | Part[];
+
+/** Reads content that is a string, a list of blocks, or absent. */
+export function readContent(content: unknown, path: Path, readBlock: ReadBlock): Part[] {
+  if (typeof content === "string") return /\S/.test(content) ? [text(content, path, path)] : [];
+  if (content === undefined || content === null) return [];
+  if (!Array.isArray(content)) throw new KeepfoldError("INVALID_INPUT", `${path.join(".")} must be a string or a list`);
+  return content.flatMap((block, index) => {
+    if (isObject(block)) return readBlock(block, [...path, index]);
+    throw new KeepfoldError("INVALID_INPUT", `${path.join(".")}[${index}] must be an object`);
+  });
+}
+
+const ROLES = new Map<unknown, Role>([
+  ["system", "system"],
+  ["developer", "system"],
+  ["user", "user"],
+  ["assistant", "assistant"],
+  ["model", "assistant"],
+  ["tool", "tool"],
+  ["function", "tool"],
+]);
+
+export function message(wireRole: unknown, parts: Part[]): Message {
+  if (typeof wireRole !== "string") throw new KeepfoldError("INVALID_INPUT", "it has no role");
+  const role = ROLES.get(wireRole);
+  if (!role) return { role: "user", parts, foreign: true };
+  return { role: role === "user" && parts.some((part) => part.kind === "result") ? "tool" : role, parts };
+}
+
+/** Joins contents as blocks, which leaves each block's own fields in place. */
+export function joinBlocks(first: JsonObject, second: JsonObject, toBlock = textBlock): JsonObject {
+  const blocks = ({ content }: JsonObject) => (typeof content === "string" ? [toBlock(content)] : asArray(content));
+  return { ...first, ...second, content: [...blocks(first), ...blocks(second)] };
+}
+
+/** Joins two strings as a string, since not every compatible server takes blocks. */
+export function joinContents(first: JsonObject, second: JsonObject, toBlock = textBlock): JsonObject {
+  return typeof first.content === "string" && typeof second.content === "string"
+    ? { ...first, ...second, content: `${first.content}\n\n${second.content}` }
+    : joinBlocks(first, second, toBlock);
+}
+
+export const hasBlock = ({ content }: JsonObject, test: (block: JsonObject) => boolean): boolean =>
+  Array.isArray(content) && content.some((block) => test(asObject(block)));
+
+/** The texts in a system prompt, whether it is a string, a message, blocks or parts. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return isObject(value) ? textsIn(value.text ?? value.content ?? value.parts) : [];
+}

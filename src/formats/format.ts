@@ -1,0 +1,56 @@
+import type { JsonObject } from "../transcript/json.js";
+import type { CallPart, Message } from "../transcript/message.js";
+
+export type FormatName = "anthropic" | "openai-chat" | "openai-responses" | "gemini" | "ai-sdk";
+
+/** Where providers differ on the shape of a history. Checking, repair and layout are written once, over these. */
+export interface WireRules {
+  /** Consecutive assistant messages are one response. */
+  readonly responseSpansMessages?: true;
+  /** Results come directly after their response: anywhere in the messages that follow it, or all in the first. */
+  readonly resultsFollow?: "directly" | "in-one-message";
+  /** The two keys that hold a call's id, where no id may occur twice in a request. */
+  readonly uniqueIds?: { readonly call: string; readonly result: string };
+  /** A call that the provider ran must have its result too. */
+  readonly serverCallsNeedResults?: true;
+  /** A message with calls may not follow another assistant message. */
+  readonly callsFollowInput?: true;
+  /** Reasoning must be followed by what was generated after it. */
+  readonly reasoningNeedsSequel?: true;
+  /** A system message inside the history sits between a user turn and an assistant turn, or comes last. */
+  readonly systemPrecedesAssistant?: true;
+  /** The provider ignores whatever precedes its own compaction block. */
+  readonly compactionHidesPast?: true;
+  /** User text may follow tool results or other user text. Some servers behind the other formats refuse that. */
+  readonly userFollowsAnything?: true;
+}
+
+export interface Preamble {
+  readonly system: readonly string[];
+  /** Tool declarations and output schemas, which providers render in ways of their own. */
+  readonly schemas: readonly unknown[];
+}
+
+/** One wire format. Writing methods return new values and leave their arguments as they are. */
+export interface Format {
+  readonly name: FormatName;
+  /** The body's key for the history. */
+  readonly listKey: string;
+  readonly rules: WireRules;
+  /** True only for a message that no other format could have produced. */
+  owns(message: JsonObject): boolean;
+  read(message: JsonObject): Message;
+  preamble(body: JsonObject): Preamble;
+  maxOutput(body: JsonObject): unknown;
+  /** True where the provider holds the earlier history and the body carries only what is new. */
+  isDelta?(body: JsonObject): boolean;
+  userMessage(text: string): JsonObject;
+  /** Joins two messages of one role. Fields beside the content come from both. */
+  join(first: JsonObject, second: JsonObject): JsonObject;
+  /** A result block that tells the model that its call was never answered. */
+  missingResult(call: CallPart, callBlock: JsonObject, text: string): JsonObject;
+  /** The messages that carry these result blocks. */
+  resultMessages(blocks: readonly JsonObject[]): readonly JsonObject[];
+  /** The size of the whole prompt, cached tokens included, if the response or stream event reports it in this format. */
+  promptTokens(response: JsonObject): number | undefined;
+}

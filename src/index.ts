@@ -1,0 +1,11 @@
+export { compact } from "./compactor/compact.js";
+export { type Compactor, createCompactor } from "./compactor/create-compactor.js";
+export type { Result } from "./compactor/engine.js";
+export type { BeforeFold, CompactOptions, CompactorOptions, Hooks, RequestOptions } from "./compactor/options.js";
+export type { Observation } from "./compactor/usage.js";
+export { KeepfoldError, type KeepfoldErrorCode } from "./error.js";
+export type { Fold } from "./fold/fold.js";
+export type { MessageFate, Outcome, Report } from "./fold/report.js";
+export type { FormatName } from "./formats/format.js";
+export type { Count } from "./tokens/scale.js";
+export type { ToolRole } from "./transcript/tool-roles.js";

@@ -1,0 +1,90 @@
+import type { Message } from "./message.js";
+
+/** A stretch of a user message, by who really wrote it. */
+export type Segment =
+  | { readonly origin: "user" | "skill"; readonly text: string }
+  /** The client's own summary of a conversation that it compacted. */
+  | { readonly origin: "summary"; readonly text: string }
+  /** Put there by the client for the whole session. A later one with the same key replaces it. */
+  | { readonly origin: "standing"; readonly text: string; readonly key: string }
+  /** Printed by a command or a sub-agent, and delivered in the user's role. */
+  | { readonly origin: "output"; readonly text: string };
+
+const STANDING_TAGS = "environment_context|session_context|user_instructions|INSTRUCTIONS";
+const DISPOSABLE_TAGS = "local-command-caveat|command-message|ide_opened_file|total_tokens|keepfold-attachment";
+const OUTPUT_TAGS = "bash-stdout|bash-stderr|local-command-stdout|subagent_notification|task-notification";
+const OPENING = new RegExp(
+  `^(?:# AGENTS\\.md[^\\n]*\\s{1,8})?<(system-reminder|${STANDING_TAGS}|${DISPOSABLE_TAGS}|${OUTPUT_TAGS})>`,
+  "gm",
+);
+const DISPOSABLE = new RegExp(`^(?:${DISPOSABLE_TAGS})$`);
+const OUTPUT = new RegExp(`^(?:${OUTPUT_TAGS})$`);
+
+// How agents without tool calls hand back what a command printed.
+const OBSERVATION =
+  /^\s{0,8}(?:<(?:returncode|exit_code|output|stdout|observation|tool_(?:result|response|output)|function_results?)\b|(?:observation|execution result|exit code|exitcode|command output|tool (?:result|output))\b[^\n:]{0,40}:|\[[^\]\n]{1,200}\] Result:)/i;
+const SKILL = /^(?:Base directory for this skill|<skill>|<skill )/;
+
+const SUMMARY =
+  /^(?:This session is being continued from|Another language model started to|The conversation history before this point|<state_snapshot>)/;
+
+export const INSTRUCTION_FILE = /\b(?:CLAUDE|AGENTS|GEMINI)(?:\.local)?\.md\b/;
+const INSTRUCTION_PATHS = /(?:Contents of|Instructions from:?|instructions for) (\S{1,300})/g;
+// The same tag wraps rules for the whole session and nudges for one turn.
+const NUDGE = /<total_tokens>|todo ?(?:list|write)|task tools|was (?:modified|read)|opened the file|token usage/i;
+
+/** Splits a user message's text by origin, leaving out what the client meant for one turn only. */
+export function segmentsOf(text: string): Segment[] {
+  if (OBSERVATION.test(text)) return [{ origin: "output", text }];
+  if (SKILL.test(text)) return [{ origin: "skill", text }];
+  const segments: Segment[] = [];
+  const unclosed = new Set<string>();
+  let from = 0;
+  const takeUserText = (end: number) => {
+    const own = text.slice(from, end).trim();
+    if (own) segments.push({ origin: SUMMARY.test(own) ? "summary" : "user", text: own });
+  };
+  for (const { 1: tag = "", index } of text.matchAll(OPENING)) {
+    if (index < from || unclosed.has(tag)) continue;
+    const close = text.indexOf(`</${tag}>`, index);
+    if (close < 0) {
+      unclosed.add(tag);
+      continue;
+    }
+    takeUserText(index);
+    from = close + tag.length + 3;
+    const block = text.slice(index, from);
+    if (OUTPUT.test(tag)) segments.push({ origin: "output", text: block });
+    else if (!isDisposable(tag, block)) segments.push({ origin: "standing", text: block, key: keyOf(tag, block) });
+  }
+  takeUserText(text.length);
+  return segments;
+}
+
+const isDisposable = (tag: string, block: string): boolean =>
+  DISPOSABLE.test(tag) ||
+  (tag === "system-reminder" && !INSTRUCTION_FILE.test(block) && NUDGE.test(block.slice(0, 300)));
+
+function keyOf(tag: string, block: string): string {
+  // An update may hold only some fields, so it replaces just a block that has the same ones.
+  if (tag === "environment_context") return `${tag} ${block.match(/<\w+>/g)?.join("")}`;
+  if (tag !== "system-reminder") return tag;
+  const files = Array.from(block.matchAll(INSTRUCTION_PATHS), (match) => match[1]);
+  return `${tag} ${files.join(" ") || block}`;
+}
+
+// Each of these states a whole setting, so only the newest of a kind has any effect.
+const SETTING =
+  /^\s*<(permissions instructions|skills_instructions|collaboration_mode|multi_agent_mode|multi_agent_role|model_switch)>/;
+
+/** System texts with equal keys say the same thing, or the later one replaces the earlier. */
+export const systemKeyOf = (text: string): string => SETTING.exec(text)?.[1] ?? text;
+
+/** A user message that only hands back what a command printed. */
+export const isCommandOutput = ({ role, parts: [first] }: Message): boolean =>
+  role === "user" && first?.kind === "text" && OBSERVATION.test(first.text);
+
+export const holdsUserWords = ({ role, parts, foreign }: Message): boolean =>
+  (role === "user" || role === "tool") &&
+  !foreign &&
+  parts.some((part) => part.kind === "text" && segmentsOf(part.text).some(({ origin }) => origin === "user"));
