@@ -16,7 +16,7 @@ export function absorb(earlier: Digest, frames: readonly Frame[], source: Source
   const { messages, noted } = takeEarlierNotes(source.messages, folded, tally);
   const found = extract(frames, { ...source, messages }, tally);
   const entries = supersede([...earlier.entries, ...noted, ...found].sort((a, b) => a.at - b.at));
-  return prune({ now, entries, names: tally.best() }, source.capacity);
+  return prune({ now, entries: markReplied(entries), names: tally.best() }, source.capacity);
 }
 
 /** Keeps only the newest version of each instruction, list and to-do item. */
@@ -32,6 +32,14 @@ function supersede(entries: readonly Entry[]): Entry[] {
     if (pieces.length > 0) kept.set(key, older ? { ...entry, label: entry.label ?? older.label, pieces } : entry);
   }
   return [...kept.values()];
+}
+
+/** A request must not read as open merely because the note had no room for the reply. */
+function markReplied(entries: readonly Entry[]): Entry[] {
+  const lastReply = entries.findLastIndex(({ voice, closed }) => voice === "assistant" && closed);
+  return entries.map((entry, index) =>
+    entry.voice === "user" && index < lastReply ? { ...entry, closed: true } : entry,
+  );
 }
 
 const PIECE_OVERHEAD = 20;

@@ -1,20 +1,35 @@
 // Words that hint at a sentence's worth. They only adjust a rank that structure sets, so other languages still work.
 
-/** Gives a reason, a finding, a decision or a failure. */
-export const INSIGHT =
-  /\b(?:because|since|so that|due to|caus(?:e|ed|es|ing)|reason|why|the (?:issue|problem|bug|fix|error|solution)|found|turns out|means|instead|rather than|decided?|chose|approach|fail(?:s|ed|ing|ure)?|cannot|can't|doesn't|isn't|won't|wasn't|didn't|already|actually|however|but|missing|wrong|broken|fixed|pass(?:es|ed)|remain(?:s|ing)|still|not yet|only)\b|原因|理由|ため|ので|問題|失敗|判明|修正|完了|決定|因为|由于|所以|问题|失败|发现|决定|修复|完成|但是/i;
+/** Gives a reason or a decision: what the work itself cannot show. */
+export const REASON =
+  /\b(?:because|since (?:it|the|we|this|they|that)|so that|due to|caus(?:e|ed|es|ing)|reason|that's why|to avoid|otherwise|the (?:issue|problem|bug|fix|solution) (?:is|was)|turns out|instead|rather than|decided|chose|depends? on|would (?:need|require|create|break))\b|原因|理由|ため|ので|判明|決定|因为|由于|所以|决定/i;
+
+/** Gives a finding or a failure. */
+export const FINDING =
+  /\b(?:found|means|approach|the (?:issue|problem|bug|fix|error)|fail(?:s|ed|ing|ure)?|cannot|can't|doesn't|isn't|won't|wasn't|didn't|already|actually|however|but|missing|wrong|broken|fixed|pass(?:es|ed)|remain(?:s|ing)|still|not yet|only)\b|問題|失敗|修正|完了|问题|失败|发现|修复|完成|但是/i;
 
 /** Announces a step, which the step itself then shows. */
 export const INTENT =
-  /^\W{0,4}(?:(?:now|next|first|good|great|perfect|ok(?:ay)?|also)\W{1,3}){0,2}(?:let me|let's|i'll|i will|i'm going to|i need to (?:check|look|read|see))\b|(?:します|しましょう|みます)[。：:]?\s*$|^(?:现在|接下来)?让我/i;
+  /^\W{0,4}(?:(?:now|next|first|good|great|perfect|ok(?:ay)?|also)\W{1,3}){0,2}(?:let me|let's|i'll|i will|i'm going to|i (?:now )?have (?:enough|a|all|gathered)|the user (?:wants|is asking|asked)|i need to (?:check|look|read|see))\b|(?:します|しましょう|みます)[。：:]?\s*$|^(?:现在|接下来)?让我/i;
 
 /** Lays down how the work is to be done from now on. */
 export const RULE =
-  /\b(?:never|always|do not|don'?t|must(?:n't)?|should(?:n't| not)|avoid|make sure|from now on|only (?:use|ever)|under no|not allowed|remember|prefer|no more|stop \w+ing)\b|必ず|絶対|禁止|ないで|常に|今後|不要|不得|不能|必须|务必|永远|始终|一律|\b(?:nunca|siempre|niemals|immer|jamais|toujours)\b|никогда|всегда|절대|항상/i;
+  /\b(?:(?<!\b(?:i|i've|it|they|is|are|was|has|have|will|would) )(?:never|always)|(?<!\b(?:i|we|they|you|that|which|why) )(?:do not|don'?t)|must(?:n't)?|should(?:n't| not)|avoid|make sure|from now on|only (?:use|ever)|under no|not allowed|remember (?:to|that)|prefer|no more|let's not|stop \w+ing)\b|必ず|絶対|禁止|ないで|常に|今後|不要|不得|不能|必须|务必|永远|始终|一律|\b(?:nunca|siempre|niemals|immer|jamais|toujours)\b|никогда|всегда|절대|항상/i;
+
+/** Holds a name, a number or code. */
+export const SPECIFIC = /`|\d|[a-z][A-Z_]|\w\.[a-z]{1,4}\b/;
+
+/** Opens a reply that only makes sense beside its question. */
+export const ASSENT =
+  /^\W{0,3}(?:(?:y(?:es|eah|ep|up)?|no(?:pe)?|sure|go ahead|do (?:it|that)|please do|sounds good|both|lgtm)\b|はい|いいえ|それで|好的?|是的?|可以)/i;
+
+/** Courtesy that opens a sentence and says nothing. */
+export const COURTESY =
+  /^(?:THOUGHT: )?(?:(?:perfect|great|excellent|good|done|right|exactly|ok(?:ay)?|sure|absolutely|got it|(?:good|great) (?:call|catch|point|question|idea)|you're (?:absolutely )?right)(?:[.!]| [-—]) +)*(?=\S)/i;
 
 /** May lift a rule that it shares a word with. */
 export const PERMISSION =
-  /\b(?:can|may|ok(?:ay)?|fine|go ahead|feel free|now|no longer|any ?more|allowed|instead|actually|lift(?:ed)?|except)\b|いい|良い|構い|構わ|解除|可以|允许|取消/i;
+  /\b(?:can(?! (?:you|we|i)\b)|may|ok(?:ay)?|fine|go ahead|feel free|now|no longer|any ?more|allowed|instead|actually|lift(?:ed)?|except)\b|いい|良い|構い|構わ|解除|可以|允许|取消/i;
 
 /** Takes back something earlier without naming it. */
 export const RETRACTION =

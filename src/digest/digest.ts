@@ -29,6 +29,8 @@ export interface Entry {
   readonly label?: string | undefined;
   /** Entries with one key are versions of one thing. */
   readonly key?: string | undefined;
+  /** On the agent's words: they ended its turn. On the user's: that turn has ended. */
+  readonly closed?: boolean | undefined;
   readonly pieces: readonly Piece[];
 }
 
@@ -41,7 +43,7 @@ export interface Name {
   /** The file it belongs to, or else where it was seen, and how sure that is. */
   readonly home: string;
   readonly tie: number;
-  /** A file that the agent changed. */
+  /** A file that the agent changed, or a symbol that it added to one. */
   readonly changed?: boolean | undefined;
 }
 

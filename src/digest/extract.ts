@@ -1,82 +1,143 @@
 import { isCommandOutput, segmentsOf } from "../transcript/client-text.js";
 import { cutMiddle } from "../transcript/cut-text.js";
-import type { Frame } from "../transcript/frames.js";
-import { tryParse } from "../transcript/json.js";
-import { callsOf, type Message, type Part, type ResultPart } from "../transcript/message.js";
+import { endOf, type Frame } from "../transcript/frames.js";
+import type { Message, Part } from "../transcript/message.js";
 import type { RoleOf } from "../transcript/tool-roles.js";
-import { FAILURE } from "./cues.js";
+import { countChanges, countNames } from "./count-names.js";
+import { CHECK_COMMAND } from "./cues.js";
 import type { Entry, Piece, Voice } from "./digest.js";
 import { type NameTally, namesIn, TIE } from "./names.js";
 import { agentPieces, documentPieces, reasoningPieces, userPieces } from "./prose.js";
 import { redactSecrets } from "./secrets.js";
-import { type Action, actionOf, stringsIn } from "./tool-call.js";
+import { outputOf, tellsOfFailure, tidyOutput, tidyUserText } from "./tidy.js";
+import { type Action, actionOf } from "./tool-call.js";
 import { toolEntries } from "./tool-entries.js";
-
-/** Newest first, so much tool traffic is read closely. Of the rest only the ends are read, which bounds the time. */
-const CLOSE_READING = 600_000;
-const LONGEST_READ = 60_000;
-const GLANCE = 400;
-
-const DEFINITION =
-  /\b(?:func(?: \([^)\n]{1,80}\))?|function|def|class|type|interface|struct|enum|fn|const) (\w{4,80})/g;
-const FENCED_COMMAND = /```(?:bash|sh|shell|\w*_command)?\n([\s\S]*?)```\s*$/;
 
 export interface Source {
   readonly messages: readonly Message[];
   readonly roleOf: RoleOf;
-  /** How many characters of bulk output could find room in a note. */
+  /** How many characters the digest may keep. */
   readonly capacity: number;
   /** Protected frames that could not be kept. The note quotes them ahead of their kind. */
   readonly misfits: ReadonlySet<Frame>;
 }
 
-/** Reads frames into entries, oldest first, and counts the names in them. */
-export function extract(
-  frames: readonly Frame[],
-  { messages, roleOf, capacity, misfits }: Source,
-  tally: NameTally,
-): Entry[] {
-  let read = 0;
-  let isMisfit = false;
-  const readsClosely = () => isMisfit || read < Math.max(CLOSE_READING, capacity);
+/** Characters, newest first, that are searched for names. */
+const CLOSE_READING = 300_000;
+const LONGEST_READ = 40_000;
+const GLANCE = 600;
+const FENCED_COMMAND = /```(?:bash|sh|shell|\w*_command)?\n([\s\S]*?)```\s*$/;
 
-  function readTool(at: number, action: Action, printed: string | undefined, failed: boolean): Entry[] {
-    const limit = readsClosely() ? LONGEST_READ : action.role === "question" ? 4000 : GLANCE;
-    const skim = (text: string) => redactSecrets(cutMiddle(text, limit));
-    const output = printed === undefined ? undefined : skim(printed).replace(WRAPPER, "");
+/** Reads frames into entries, oldest first, and counts the names in them. */
+export function extract(frames: readonly Frame[], source: Source, tally: NameTally): Entry[] {
+  const reader = new Reader(source, tally);
+  return frames.toReversed().map(reader.frame).reverse().flat();
+}
+
+/**
+ * Reads newest first, and less closely once it has more than a note could use. However old they are, it reads the
+ * user's words, how each turn closed, plans and changes to files.
+ */
+class Reader {
+  #read = 0;
+  #proseRead = 0;
+  #distantRead = 0;
+  #isMisfit = false;
+
+  constructor(
+    private readonly source: Source,
+    private readonly tally: NameTally,
+  ) {}
+
+  get #isClose(): boolean {
+    return this.#isMisfit || this.#read < CLOSE_READING;
+  }
+
+  readonly frame = (frame: Frame): Entry[] => {
+    const { messages, misfits, roleOf } = this.source;
+    this.#isMisfit = misfits.has(frame);
+    const entries: Entry[] = [];
+    let answered: Set<Part | undefined> | undefined;
+    for (const at of frame.members) {
+      const message = messages[at] as Message;
+      for (const part of message.parts) {
+        if (part.kind !== "result") continue;
+        answered ??= new Set(frame.pairs.map(({ result }) => result?.part));
+        if (!answered.has(part)) entries.push(...this.#tool(at, this.#commandBefore(at), () => outputOf(part), false));
+      }
+      const own = message.role === "assistant" ? this.#agent(at, message, frame) : this.#user(at, message);
+      for (const entry of own) entries.push(entry);
+    }
+    for (const { at, call, result } of frame.pairs) {
+      const output = () => result && outputOf(result.part);
+      entries.push(...this.#tool(at, actionOf(call, roleOf), output, result?.part.failed === true));
+    }
+    entries.sort((a, b) => a.at - b.at);
+    // A sub-agent's report is ranked as prose, and the agent usually retells it.
+    return this.#isMisfit && !frame.pairs.some(({ call }) => roleOf(call.name) === "agent")
+      ? entries.map(stress)
+      : entries;
+  };
+
+  #tool(at: number, action: Action, readOutput: () => string | undefined, failed: boolean): Entry[] {
+    const { role } = action;
+    const inDetail = this.#isMisfit || this.#read < this.source.capacity / 2;
+    const isLasting = role === "question" || role === "plan" || role === "task" || role === "skill";
+    const isDistant = !this.#isClose && !inDetail && !isLasting;
+    if (!this.#isClose && !failed) countChanges(this.tally, at, action);
+    if (isDistant && !failed) {
+      const isRoutine = role === "read" || role === "edit" || (role === "shell" && !CHECK_COMMAND.test(action.command));
+      if (isRoutine || this.#distantRead > this.source.capacity / 4) return [];
+    }
+
+    const skim = (text: string) => redactSecrets(cutMiddle(text, isDistant ? GLANCE : LONGEST_READ));
+    const printed = readOutput();
+    const output = printed === undefined ? undefined : tidyOutput(skim(printed));
     const files = action.files.map(({ path, written }) => ({ path, written: skim(written) }));
     const safe = { ...action, text: skim(action.text), command: skim(action.command), files };
-    const inDetail = isMisfit || read < capacity;
-    read += safe.text.length + (output?.length ?? 0);
-    countNames(tally, at, safe, output ?? "", failed);
+    if (this.#isClose) countNames(this.tally, at, safe, output ?? "", failed);
+    const length = safe.text.length + (output?.length ?? 0);
+    if (isDistant) this.#distantRead += length;
+    else this.#read += length;
     return toolEntries({ at, action: safe, output, failed, inDetail });
   }
 
-  function readProse(at: number, voice: Voice, text: string, weight: number, split: (text: string) => Piece[]): Entry {
-    tally.add(namesIn(cutMiddle(text, LONGEST_READ)), { at, weight, home: "discussed", tie: TIE.mention });
+  #prose(at: number, voice: Voice, text: string, split: (text: string) => Piece[]): Entry {
+    if (this.#isClose || this.#proseRead < CLOSE_READING / 8 || at === 0) {
+      const use = voice === "user" || voice === "assistant" || voice === "reasoning" ? voice : "instruction";
+      this.tally.add(namesIn(cutMiddle(text, LONGEST_READ)), { at, use, home: "discussed", tie: TIE.mention });
+    }
+    this.#proseRead += text.length;
     return { at, voice, pieces: split(text) };
   }
 
-  function readAgent(at: number, { parts }: Message, frame: Frame): Entry[] {
-    const next = messages[(frame.members.at(-1) ?? at) + 1];
+  #agent(at: number, { parts }: Message, frame: Frame): Entry[] {
+    const { messages, capacity } = this.source;
+    const next = messages[endOf(frame) + 1];
     const answeredByOutput = next !== undefined && isCommandOutput(next);
-    const isFinal = at === frame.members.at(-1);
     const closesTurn =
-      isFinal && !answeredByOutput && next?.role !== "assistant" && callsOf(messages[at] as Message).length === 0;
+      at === endOf(frame) && !answeredByOutput && next?.role !== "assistant" && parts.at(-1)?.kind !== "call";
+    const mostProse = Math.max(CLOSE_READING / 3, capacity / 3) * (closesTurn ? 3 : 1);
+    if (!this.#isMisfit && this.#proseRead > mostProse) return [];
     const followsFailure = messages[at - 1]?.parts.some(tellsOfFailure) ?? false;
     return parts.flatMap((part) => {
-      if (part.kind === "reasoning" && part.text && readsClosely()) {
-        return readProse(at, "reasoning", redactSecrets(cutMiddle(part.text, LONGEST_READ)), 0.3, reasoningPieces);
+      if (part.kind === "reasoning" && part.text && this.#isClose) {
+        const entry = this.#prose(at, "reasoning", redactSecrets(cutMiddle(part.text, LONGEST_READ)), reasoningPieces);
+        // Little of it is ever used, so it is no reason to pass over what the agent said aloud.
+        this.#proseRead -= Math.min(part.text.length, LONGEST_READ);
+        return entry;
       }
       if (part.kind !== "text") return [];
       const said = redactSecrets(answeredByOutput ? part.text.replace(FENCED_COMMAND, "") : part.text).trim();
-      return said
-        ? readProse(at, "assistant", said, 0.6, (text) => agentPieces(text, { closesTurn, followsFailure }))
-        : [];
+      if (!said) return [];
+      return {
+        ...this.#prose(at, "assistant", said, (text) => agentPieces(text, { closesTurn, followsFailure })),
+        closed: closesTurn,
+      };
     });
   }
 
-  function readUser(at: number, { parts, foreign }: Message): Entry[] {
+  #user(at: number, { parts, foreign }: Message): Entry[] {
     const entries: Entry[] = [];
     const own: string[] = [];
     for (const part of parts) {
@@ -84,91 +145,36 @@ export function extract(
       if (part.kind !== "text") continue;
       for (const segment of foreign ? [{ origin: "output", text: part.text } as const] : segmentsOf(part.text)) {
         const { text } = segment;
-        if (segment.origin === "user") own.push(text);
-        else if (segment.origin === "output") entries.push(...readTool(at, commandBefore(at), text, false));
+        if (segment.origin === "user") own.push(tidyUserText(text));
+        else if (segment.origin === "output")
+          entries.push(...this.#tool(at, this.#commandBefore(at), () => text, false));
         else {
           const weight = { standing: 6, summary: 3.6, skill: 2.4 }[segment.origin];
-          const entry = readProse(at, segment.origin, text, 0.3, (whole) => documentPieces(whole, weight));
+          const entry = this.#prose(at, segment.origin, text, (whole) => documentPieces(whole, weight));
           entries.push(segment.origin === "standing" ? { ...entry, key: segment.key } : entry);
         }
       }
     }
-    return own.length > 0 ? [...entries, readProse(at, "user", own.join("\n"), 0.7, userPieces)] : entries;
+    const written = own.filter(Boolean).join("\n");
+    return written ? [...entries, this.#prose(at, "user", written, userPieces)] : entries;
   }
 
-  /** An agent without tool calls writes its command into its text. */
-  function commandBefore(at: number): Action {
-    const before = messages[at - 1];
+  /** For output that answers no call. An agent without tool calls writes its command into its text. */
+  #commandBefore(at: number): Action {
+    const before = this.source.messages[at - 1];
     const last = before?.role === "assistant" ? before.parts.at(-1) : undefined;
     const command = last?.kind === "text" ? FENCED_COMMAND.exec(last.text)?.[1]?.trim() : undefined;
-    return actionOf({ name: "output", text: command ? JSON.stringify({ command }) : "" }, roleOf);
-  }
-
-  function readFrame(frame: Frame): Entry[] {
-    isMisfit = misfits.has(frame);
-    const answered = new Set<Part | undefined>(frame.pairs.map(({ result }) => result?.part));
-    const entries = frame.members.flatMap((at) => {
-      const message = messages[at] as Message;
-      const strays = message.parts.flatMap((part) =>
-        part.kind === "result" && !answered.has(part)
-          ? readTool(at, actionOf({ name: "output", text: "" }, roleOf), outputOf(part), false)
-          : [],
-      );
-      return [...strays, ...(message.role === "assistant" ? readAgent(at, message, frame) : readUser(at, message))];
-    });
-    const calls = frame.pairs.flatMap(({ at, call, result }) =>
-      readTool(at, actionOf(call, roleOf), result && outputOf(result.part), result?.part.failed === true),
+    return actionOf(
+      { name: command ? "shell" : "output", text: command ? JSON.stringify({ command }) : "" },
+      this.source.roleOf,
     );
-    const all = [...entries, ...calls].sort((a, b) => a.at - b.at);
-    return isMisfit ? all.map(stress) : all;
   }
-
-  return frames.toReversed().map(readFrame).reverse().flat();
 }
 
 const stress = (entry: Entry): Entry => ({
   ...entry,
   pieces: entry.pieces.map(({ text, weight }, index) => ({
     text,
-    weight: weight && Math.max(weight, 5.5 / (1 + index / 6)),
+    weight: weight && Math.max(weight * 1.15, 5 / (1 + index / 6)),
   })),
 });
-
-const tellsOfFailure = (part: Part): boolean =>
-  part.kind === "result"
-    ? part.failed === true || part.content.some(tellsOfFailure)
-    : part.kind === "text" && FAILURE.test(part.text.slice(0, 500));
-
-// Lines that some shells put before every output.
-const WRAPPER =
-  /^(?:Command: .*\n)?(?:(?:Chunk ID|Wall time|Original token count): .*\n|(?:Process exited with code|Exit code:) 0\n|Output:\n)+|<returncode>0<\/returncode>\n?|<\/?output>\n?/g;
-
-function outputOf({ content }: ResultPart): string {
-  const texts = content.map((part) => {
-    if (part.kind === "media") return `(${part.medium})`;
-    if (part.kind !== "text" && part.kind !== "opaque") return "";
-    // Output that is merely wrapped in JSON reads better, and costs less, without the escapes.
-    const wrapped = /^\{\s*"(?:output|stdout)":/.test(part.text) ? tryParse(part.text) : undefined;
-    return wrapped ? stringsIn(wrapped).join("\n") : part.text;
-  });
-  return texts.join("\n");
-}
-
-/** A name in a call was chosen by the agent; one in output was merely shown to it, among many. */
-function countNames(tally: NameTally, at: number, action: Action, output: string, failed: boolean): void {
-  const { tool, role, text, files } = action;
-  for (const { path, written } of files) {
-    const changed = !failed && (role === "edit" || written !== "");
-    tally.add([path], { at, weight: 1, home: path, tie: TIE.definedInFile, changed });
-    const inFile = { at, home: path };
-    const defined = Array.from((written || output).matchAll(DEFINITION), (match) => match[1] ?? "").join(" ");
-    tally.add(namesIn(defined), { ...inFile, weight: written ? 0.8 : 0.06, tie: TIE.definedInFile });
-    if (written) tally.add(namesIn(written), { ...inFile, weight: 0, tie: TIE.usedInFile });
-  }
-  const used = namesIn(text);
-  const only = files.length === 1 ? files[0]?.path : undefined;
-  tally.add(used, { at, weight: 1.2 / (1 + used.size / 40), home: `used with ${tool}`, tie: TIE.mention });
-  const shown = namesIn(output);
-  const place = only ? { home: only, tie: TIE.seenInFile } : { home: `from ${tool}`, tie: TIE.output };
-  tally.add(shown, { at, weight: 0.3 / (1 + shown.size / 60), ...place });
-}

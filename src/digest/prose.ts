@@ -1,11 +1,10 @@
 import { head } from "../transcript/cut-text.js";
-import { INSIGHT, INTENT, RULE } from "./cues.js";
+import { COURTESY, FINDING, INTENT, REASON, RULE, SPECIFIC } from "./cues.js";
 import type { Piece } from "./digest.js";
 
 const LONGEST_PIECE = 400;
-const SHORT_MESSAGE = 300;
+const SHORT_MESSAGE = 360;
 const BOUNDARY = /\n\s*|(?<![\s.]\d|^\d|e\.g|i\.e|vs)[.!?] +(?=[^a-z])|[。！？]/g;
-const SPECIFIC = /`|\d|[a-z][A-Z_]|\w\.[a-z]{1,4}\b/;
 
 /** Splits at spaces where it can, into runs that join back into the text. */
 export function chunks(text: string, length: number): string[] {
@@ -19,6 +18,8 @@ export function chunks(text: string, length: number): string[] {
   }
   return found;
 }
+
+const insightOf = (sentence: string): number => (REASON.test(sentence) ? 2.6 : FINDING.test(sentence) ? 1.1 : 0);
 
 interface Sentence {
   readonly text: string;
@@ -44,9 +45,9 @@ function weigh(text: string, weightOf: (sentence: Sentence) => number): Piece[] 
   };
   for (const match of text.matchAll(BOUNDARY)) {
     const end = match.index + match[0].length;
-    // A heading or a "Yes." means little without what follows it.
-    const isFragment = end - offset < 28 && !text.startsWith("```", end) && !text.startsWith("```", offset);
-    if (!isFragment) take(end);
+    // A heading, a "Yes." or the lead-in to a list means little without what follows it.
+    const leadsOn = end - offset < 28 || (end - offset < 120 && /[:：]\s*$/.test(text.slice(offset, end)));
+    if (!leadsOn || text.startsWith("```", end) || text.startsWith("```", offset)) take(end);
   }
   if (offset < text.length) take(text.length);
   return pieces;
@@ -62,16 +63,16 @@ export function userPieces(text: string): Piece[] {
     const atAnEnd = offset < 1000 || text.length - offset < 400;
     const isRule = !inCode && RULE.test(sentence);
     if (isRule && atAnEnd) return RULE_WEIGHT;
-    if (offset === 0) return 8;
-    if (inCode) return 2 / (1 + offset / 3000);
-    return isLast ? 6.5 : (isRule ? 7.5 : INSIGHT.test(sentence) ? 6.5 : 5.5) / (1 + offset / 2000);
+    if (offset === 0) return 7.5;
+    if (inCode) return 1.6 / (1 + offset / 3000);
+    return isLast ? 5.5 : (isRule ? 6.5 : 4.1 + insightOf(sentence) / 3) / (1 + offset / 2000);
   });
 }
 
 /** For instructions and summaries, where no part is much better than another. */
 export const documentPieces = (text: string, weight: number): Piece[] =>
   weigh(text, ({ text: sentence, offset, inCode }) => {
-    const cue = RULE.test(sentence) || INSIGHT.test(sentence) ? 1.25 : 1;
+    const cue = RULE.test(sentence) || REASON.test(sentence) ? 1.25 : 1;
     return (weight * (inCode ? 0.4 : cue)) / (1 + offset / 10_000);
   });
 
@@ -81,21 +82,26 @@ export interface Occasion {
   readonly followsFailure?: boolean;
 }
 
+/** Emphasis, heading marks and the rules of tables cost tokens and say nothing. */
+const MARKUP = /(?<![\w/*])\*\*(?=[^\s*/,)])|(?<=[^\s*/(])\*\*(?![\w/*])|^#{2,4} |^[-|: ]{3,}$|^\| | \|$/gm;
+
 export function agentPieces(text: string, { closesTurn, followsFailure }: Occasion, scale = 1): Piece[] {
-  return weigh(text, ({ text: sentence, offset, inCode }) => {
+  return weigh(text.replace(MARKUP, "").replace(COURTESY, ""), ({ text: sentence, offset, inCode }) => {
     if (inCode) return (scale * 1.1) / (1 + offset / 2500);
-    const insight = INSIGHT.test(sentence);
-    let weight = 2.2 + (insight ? 1.5 : 0) + (SPECIFIC.test(sentence) ? 0.8 : 0);
-    if (closesTurn) weight += offset === 0 ? 2.4 : 1;
-    else if (INTENT.test(sentence)) weight *= insight ? 0.75 : 0.55;
+    const insight = insightOf(sentence);
+    let weight = 2.2 + insight + (SPECIFIC.test(sentence) ? 0.8 : 0);
+    if (closesTurn) weight += offset === 0 ? 2.6 : /[?？]\s*$/.test(sentence) ? 0 : 0.9;
+    else if (/^Maybe|[?？]\s*$/.test(sentence)) weight *= 0.5;
+    else if (INTENT.test(sentence)) weight *= 0.55 + insight / 8;
     else if (followsFailure && offset === 0) weight += 0.6;
-    return (scale * weight * Math.min(1, 0.6 + sentence.length / 150)) / (1 + offset / 2500);
+    return (scale * weight * Math.min(1, 0.6 + sentence.length / 150)) / (1 + offset / 3500);
   });
 }
 
 /** Reasoning is long and often wrong on the way: only its specific findings are candidates. */
 export const reasoningPieces = (text: string): Piece[] =>
   weigh(text, ({ text: sentence, inCode }) => {
-    if (inCode || sentence.length < 60 || !INSIGHT.test(sentence) || INTENT.test(sentence)) return 0;
-    return (SPECIFIC.test(sentence) ? 2.9 : 2.3) / (1 + text.length / 8000);
+    const insight = inCode || sentence.length < 60 || /^The user/.test(sentence) ? 0 : insightOf(sentence);
+    const doubt = INTENT.test(sentence) || /\?\s*$/.test(sentence) ? 0.6 : 1;
+    return insight && (doubt * (1.2 + insight + (SPECIFIC.test(sentence) ? 0.6 : 0))) / (1 + text.length / 8000);
   });

@@ -3,10 +3,10 @@ import { type Message, newestCompaction, type TextPart } from "../transcript/mes
 import { type Entry, type Piece, VOICES, type Voice } from "./digest.js";
 import { readNames } from "./name-list.js";
 import { type NameTally, namesIn, TIE } from "./names.js";
-import { CLOSE, LABELS, OPEN } from "./note-syntax.js";
+import { CLOSE, LABELS, OPEN, REPLIED } from "./note-syntax.js";
 import { agentPieces, documentPieces, userPieces } from "./prose.js";
 
-const HEADING = /^\[([^\],]+)(?:, [a-z ]+)?(?:, (\d+) lines)?\] /;
+const HEADING = /^\[([^\],]+)((?:, [a-z ]+)*)(?:, (\d+) lines)?\] /;
 // Longest label first, since "user via" starts with "user".
 const BY_LABEL = VOICES.toSorted((a, b) => LABELS[b].length - LABELS[a].length);
 
@@ -32,9 +32,9 @@ export function takeEarlierNotes(given: readonly Message[], folded: ReadonlySet<
     const [first, ...others] = message.parts as [TextPart];
     const note = parseNote(first.text);
     if (!note) continue;
-    readNames(note.listing, at, tally);
+    for (const [label, body] of note.listing) readNames(label, body, at, tally);
     for (const { voice, text } of note.entries) {
-      if (voice !== "pin") tally.add(namesIn(text), { at, weight: 0.6, home: "discussed", tie: TIE.mention });
+      if (voice !== "pin") tally.add(namesIn(text), { at, use: "assistant", home: "discussed", tie: TIE.mention });
     }
     noted = noted.concat(note.entries.map((entry, index) => toEntry(entry, at - 1 + index / note.entries.length)));
     messages = messages.with(at, { ...message, parts: [{ ...first, text: note.rest }, ...others] });
@@ -46,22 +46,29 @@ interface Parsed {
   readonly voice: Voice;
   readonly label: string;
   readonly text: string;
+  readonly replied: boolean;
 }
 
-export function parseNote(text: string): { entries: Parsed[]; listing: string[]; rest: string } | undefined {
+export function parseNote(text: string): { entries: Parsed[]; listing: Map<string, string>; rest: string } | undefined {
   const lines = text.split("\n");
   const entries: Parsed[] = [];
-  const listing: string[] = [];
+  const listing = new Map<string, string>();
   for (let at = 1; at < lines.length; at++) {
     const line = lines[at] ?? "";
     if (line === CLOSE) return { entries, listing, rest: lines.slice(at + 1).join("\n") };
-    const [heading, name = "", count = "1"] = HEADING.exec(line) ?? [];
+    const [heading, name = "", remarks = "", count = "1"] = HEADING.exec(line) ?? [];
     if (!heading) continue;
     const voice = BY_LABEL.find((each) => name.startsWith(LABELS[each]));
     const end = at + Math.max(1, Number(count));
     const body = lines.slice(at, end).join("\n").slice(heading.length);
-    if (voice) entries.push({ voice, label: name.slice(LABELS[voice].length + 1), text: body });
-    else listing.push(line);
+    if (voice)
+      entries.push({
+        voice,
+        label: name.slice(LABELS[voice].length + 1),
+        text: body,
+        replied: remarks.includes(REPLIED),
+      });
+    else listing.set(name, body);
     at = end - 1;
   }
   return undefined;
@@ -81,8 +88,8 @@ const SPLIT: Record<Voice, (text: string) => Piece[]> = {
   tool: (text) => documentPieces(text, 2.6),
 };
 
-function toEntry({ voice, label, text }: Parsed, at: number): Entry {
+function toEntry({ voice, label, text, replied }: Parsed, at: number): Entry {
   const [segment] = voice === "standing" ? segmentsOf(text) : [];
   const key = segment?.origin === "standing" ? segment.key : voice === "plan" && !label ? "to-do list" : undefined;
-  return { at, voice, label: label || undefined, key, pieces: SPLIT[voice](text) };
+  return { at, voice, label: label || undefined, key, closed: replied, pieces: SPLIT[voice](text) };
 }

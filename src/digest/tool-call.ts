@@ -5,6 +5,7 @@ import type { RoleOf, ToolRole } from "../transcript/tool-roles.js";
 import { LOOK_COMMAND } from "./cues.js";
 import { isFile } from "./names.js";
 import { redactSecrets } from "./secrets.js";
+import { loosenJson, stringsIn } from "./tidy.js";
 
 /** What a call did, as far as its tool's name and the shape of its arguments tell. */
 export interface Action {
@@ -24,12 +25,6 @@ const WRITTEN_KEYS = ["content", "file_text", "new_string", "newString", "newTex
 const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/m;
 const SHELL_WRITE =
   /(?:\b(?:cat|echo|printf)\b[^\n|>]{0,200}>>? ?|\btee (?:-a )?|\bsed -i\b[^\n]{0,400}['"] )([\w./~-]+\.\w+)/;
-
-export function stringsIn(value: unknown, depth = 0): string[] {
-  if (typeof value === "string") return [value];
-  if (typeof value !== "object" || value === null || depth > 20) return [];
-  return Object.values(value).flatMap((item) => stringsIn(item, depth + 1));
-}
 
 export function actionOf({ name, text: input }: Pick<CallPart, "name" | "text">, roleOf: RoleOf): Action {
   const parsed = tryParse(input);
@@ -68,13 +63,18 @@ export function actionOf({ name, text: input }: Pick<CallPart, "name" | "text">,
   return { ...action, role: "read", command, files: read.length === 1 ? [{ path: read.join(), written: "" }] : [] };
 }
 
+const SHELL_NOISE =
+  /^cd \S+ && |^git add [^&\n]{1,600}&& | 2>(?:&1|\/dev\/null)| \| (?:tail|head)(?: -n)? -?\d+|(?<=git commit )-a?m [\s\S]*/g;
+
 /** The call in a few words. */
 export function describe({ role, args, input, text, command, files }: Action): string {
-  if (command) return clip(command.replace(/^cd \S+ && /, ""), 160);
-  if (files.length > 0 && !args.pattern) return clip(files.map(({ path }) => path).join(", "), 300);
+  if (command) return clip(command.replace(SHELL_NOISE, "").trim(), 110);
+  // The list of files gives each path in full.
+  if (files.length > 0 && !args.pattern)
+    return clip(files.map(({ path }) => path.split("/").slice(-2).join("/")).join(", "), 300);
   if (role === "agent") return clip(asString(args.description) || text, 120);
   const listed = Object.keys(args).length > 0 ? clip(input, 2000).slice(1).replace(/\}$/, "") : text;
-  return clip(redactSecrets(listed).replaceAll('"', ""), 240);
+  return clip(loosenJson(redactSecrets(listed)), 240);
 }
 
 /** The items of a to-do list, whatever the tool calls their fields. */

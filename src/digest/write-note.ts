@@ -1,9 +1,10 @@
 import { clip } from "../transcript/cut-text.js";
-import { type Digest, type Entry, isVerbatim, type Piece } from "./digest.js";
+import type { Digest, Entry } from "./digest.js";
 import { essentialsOf } from "./essentials.js";
 import { listNames } from "./name-list.js";
-import { bodyOf, CLOSE, lineOf, OPEN, PREFACE, spell } from "./note-syntax.js";
-import { type Candidate, RULE_SCORE, rank } from "./rank.js";
+import { bodyOf, CLOSE, lineOf, OPEN, PREFACE, remarksOn } from "./note-syntax.js";
+import { rank } from "./rank.js";
+import { Selection } from "./selection.js";
 
 export interface NoteSpec {
   readonly digest: Digest;
@@ -22,11 +23,14 @@ export interface Note {
   readonly incomplete: readonly ("task" | "newest user message" | "standing instructions")[];
 }
 
-const NAME_SHARE = 0.27;
-const MOST_NAME_TOKENS = 5000;
+const NAME_SHARE = 0.4;
+const MOST_NAME_TOKENS = 4000;
 /** The least of a request that is still worth having. */
 const STUB_CHARACTERS = 120;
+/** About where the user's messages and the openings of the replies to them rank. */
+const TURN_SCORE = 4.4;
 const PREFACE_FROM = 300;
+const SMALL_NOTE = 10_000;
 
 /** What whole essentials must leave for the story of the work. */
 const digestReserve = (budget: number) => Math.min(800, budget / 5);
@@ -35,7 +39,7 @@ const whole = (entry: Entry) =>
   lineOf(
     entry,
     bodyOf(entry, () => true),
-    true,
+    remarksOn(entry, entry),
   );
 const frame = (lines: readonly string[]) => [OPEN, ...lines, CLOSE].join("\n");
 
@@ -55,7 +59,7 @@ export function smallestNote(spec: Pick<NoteSpec, "digest" | "pins" | "newestUse
             bodyOf(entry, () => true),
             STUB_CHARACTERS,
           ),
-          entry === latest,
+          remarksOn(entry, latest),
         )
       : [],
   );
@@ -74,33 +78,33 @@ export function budgetForEssentials(spec: Omit<NoteSpec, "keptText">, limit: num
 
 /** Writes the best note that fits the budget, or the smallest one where none does. */
 export function writeNote(spec: NoteSpec, budget: number): Note {
-  const ranked = rank(spec.digest);
-  // Pieces are priced one by one, which is close to the price of the whole but can fall short of it.
-  for (let allowed = budget, attempt = 0; allowed > 0 && attempt < 5; attempt++) {
-    const note = compose(spec, ranked, allowed);
-    if (note.tokens <= budget) return note;
-    allowed -= (note.tokens - budget) * (attempt + 1) + 2;
-  }
-  const text = smallestNote(spec);
-  return { text, tokens: spec.count(text), incomplete: incompleteIn(text, spec) };
-}
-
-function compose(spec: NoteSpec, ranked: readonly Candidate[], budget: number): Note {
   const { digest, count } = spec;
   const { task, latest, all } = essentialsOf(digest, spec.newestUserAt);
   const opening = [...(budget >= PREFACE_FROM ? [PREFACE] : []), ...pinLines(spec)];
-  const selection = new Selection(count, count(frame(opening)));
+  const selection = new Selection(digest, rank(digest), count, count(frame(opening)));
   for (const entry of all) selection.takeWhole(entry, count(whole(entry)) + 1, budget - digestReserve(budget));
   for (const entry of [latest, task]) if (entry?.pieces[0]) selection.take(entry, entry.pieces[0], Infinity);
 
-  const nameBudget = Math.min(MOST_NAME_TOKENS, budget * NAME_SHARE, (budget - selection.tokens) / 2);
-  selection.takeBest(ranked, budget - nameBudget);
-  const shown = `${selection.lines(digest, latest).join("\n")}\n${spec.keptText}`;
-  const names = listNames(digest.names, shown, Math.min(MOST_NAME_TOKENS, budget - selection.tokens), count);
-  selection.takeBest(ranked, budget - names.tokens);
+  const nameShare = Math.min(MOST_NAME_TOKENS, budget * NAME_SHARE, (budget - selection.tokens) * NAME_SHARE * 1.5);
+  // Where the conversation itself is long, its turns come before the rarer names.
+  selection.takeBest(budget - nameShare * 0.75, TURN_SCORE);
+  selection.takeBest(budget - nameShare);
+  const story = frame([...opening, ...selection.lines(latest)]);
+  // Pieces are priced a little above their price together, and a small note cannot spare the difference.
+  if (budget < SMALL_NOTE) selection.tokens = count(story);
+  const shown = `${story}\n${spec.keptText}`;
+  const names = listNames(digest.names, shown, Math.min(nameShare, budget - selection.tokens), count);
+  selection.tokens += count(names.join("\n")) + 1;
+  selection.takeBest(budget);
 
-  const text = frame([...opening, ...selection.lines(digest, latest), ...names.lines]);
-  return { text, tokens: count(text), incomplete: incompleteIn(text, spec) };
+  for (;;) {
+    const text = frame([...opening, ...selection.lines(latest), ...names]);
+    const tokens = count(text);
+    if (tokens <= budget) return { text, tokens, incomplete: incompleteIn(text, spec) };
+    if (!selection.giveBack((tokens - budget) * 1.1) && names.splice(0).length === 0) break;
+  }
+  const text = smallestNote(spec);
+  return { text, tokens: spec.count(text), incomplete: incompleteIn(text, spec) };
 }
 
 function incompleteIn(text: string, { digest, newestUserAt }: NoteSpec): Note["incomplete"] {
@@ -113,68 +117,4 @@ function incompleteIn(text: string, { digest, newestUserAt }: NoteSpec): Note["i
     "standing instructions": standing.some(isCut),
   };
   return (Object.keys(cut) as Note["incomplete"]).filter((what) => cut[what]);
-}
-
-/** The pieces chosen so far, and what they cost. */
-class Selection {
-  readonly #pieces = new Set<Piece>();
-  readonly #entries = new Set<Entry>();
-  readonly #said = new Set<string>();
-
-  constructor(
-    private readonly count: (text: string) => number,
-    public tokens: number,
-  ) {}
-
-  takeWhole(entry: Entry, cost: number, limit: number): void {
-    if (this.tokens + cost > limit) return;
-    this.tokens += cost;
-    this.#entries.add(entry);
-    for (const piece of entry.pieces) this.#pieces.add(piece);
-  }
-
-  take(entry: Entry, piece: Piece, limit: number): boolean {
-    if (this.#pieces.has(piece)) return true;
-    const isNew = !this.#entries.has(entry);
-    // Output means nothing without its call.
-    const call = isNew && entry.voice === "tool" && entry.pieces[0] !== piece ? entry.pieces[0] : undefined;
-    const text = spell(entry.voice, (call?.text ?? "") + piece.text);
-    const cost = this.count(isNew ? lineOf(entry, text) : text) + (isNew && isVerbatim(entry.voice) ? 4 : 1);
-    if (this.tokens + cost > limit) return false;
-    this.tokens += cost;
-    this.#entries.add(entry);
-    this.#pieces.add(piece);
-    if (call) this.#pieces.add(call);
-    return true;
-  }
-
-  takeBest(ranked: readonly Candidate[], limit: number): void {
-    let misses = 0;
-    let rulesClosed = false;
-    for (const { entry, piece, score } of ranked) {
-      if (misses > 20) break;
-      // Once a word on the rules is left out, a rule that it may have lifted must not go in without it.
-      if (this.#pieces.has(piece) || (rulesClosed && score === RULE_SCORE)) continue;
-      const repeats = !isVerbatim(entry.voice) && entry.voice !== "answer" && piece.text.length > 40;
-      if (repeats && this.#said.has(piece.text)) continue;
-      if (this.take(entry, piece, limit)) this.#said.add(piece.text);
-      else {
-        misses++;
-        rulesClosed ||= score > RULE_SCORE;
-      }
-    }
-  }
-
-  lines({ entries }: Digest, latest: Entry | undefined): string[] {
-    const lines: string[] = [];
-    let previous: Entry | undefined;
-    for (const entry of entries) {
-      if (!this.#entries.has(entry) || entry.voice === "pin") continue;
-      const body = bodyOf(entry, (piece) => this.#pieces.has(piece));
-      if (entry.voice === "assistant" && previous?.voice === "assistant") lines.push(`${lines.pop()} … ${body}`);
-      else lines.push(lineOf(entry, body, entry === latest));
-      previous = entry;
-    }
-    return lines;
-  }
 }

@@ -4,6 +4,7 @@ import { KeepfoldError } from "../error.js";
 import { shedMedia, staleCitations } from "../plan/media.js";
 import type { Protected } from "../plan/retain.js";
 import type { Cut } from "../plan/shorten.js";
+import { NO_SIZE } from "../tokens/meter.js";
 import { startOf } from "../transcript/frames.js";
 import { applyFold, type View, wrapAttachment } from "./apply.js";
 import { draft, type Space, wordsOf } from "./draft.js";
@@ -117,7 +118,8 @@ function foldInto(
     pins,
     newestUserAt: survey.newestUserAt,
     keptText: wordsOf(kept),
-    count: scale.text,
+    count: (text: string) =>
+      text.length > 4000 ? scale.tokens({ ...NO_SIZE, text: scale.meter.text(text) }) : scale.text(text),
   };
   const note = writeNote(spec, Math.floor(budget));
   const warnings = [...plan.warnings, ...note.incomplete.map((what) => `the ${what} did not fit the note whole`)];

@@ -14,6 +14,7 @@ const entry = z.object({
   voice: z.enum(VOICES),
   label: z.string().optional(),
   key: z.string().optional(),
+  closed: z.boolean().optional(),
   pieces: z.array(z.object({ text: z.string(), weight: z.number() })),
 });
 

@@ -1,0 +1,86 @@
+// Times the built library and CLI beside a floor measured in the same run. Targets are ratios to that floor.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { Bench } from "tinybench";
+import { codingSession, toRequest } from "../.bench/conversation.js";
+import { compact, createCompactor } from "../dist/index.js";
+
+const textsOf = ({ messages }) =>
+  messages.flatMap(({ content, tool_calls = [] }) => [content ?? "", ...tool_calls.map((call) => call.function.arguments)]);
+const tokenise = (body) => textsOf(body).reduce((sum, text) => sum + countTokens(text), 0);
+
+function session(seed, tokens) {
+  const render = (steps) => toRequest("openai-chat", codingSession(seed, steps), { model: "gpt-4.1" });
+  const perStep = tokenise(render(200)) / 200;
+  // Through JSON, so that strings are laid out as in a parsed request.
+  return JSON.parse(JSON.stringify(render(Math.ceil(tokens / perStep))));
+}
+
+/** Median milliseconds of each task. */
+async function time(tasks, iterations) {
+  const bench = new Bench({ iterations, time: 0, warmupIterations: Math.ceil(iterations / 5), warmupTime: 0, throws: true });
+  for (const [index, task] of tasks.entries()) bench.add(String(index), task);
+  return (await bench.run()).map(({ result }) => result.latency.p50);
+}
+
+const rows = [];
+async function compare(work, floorName, [task, floor], iterations, target) {
+  const [ours, theirs] = await time([task, floor], iterations);
+  const verdict = target && `${target.text}: ${target.met(ours, theirs) ? "met" : "MISSED"}`;
+  const round = (value) => Number(value.toPrecision(3));
+  rows.push({ work, ms: round(ours), floor: floorName, "floor ms": round(theirs), ratio: round(ours / theirs), target: verdict ?? "" });
+}
+const underOneMs = { text: "under 1 ms", met: (ours) => ours < 1 };
+const atMost = (ratio) => ({ text: `ratio ≤ ${ratio}`, met: (ours, theirs) => ours <= ratio * theirs });
+
+/** Each call adds one step, as an agent's loop does, to a history that starts at 130k tokens. */
+async function growing(budget, reparse) {
+  const body = session(1, 160_000);
+  const compactor = createCompactor({ budget });
+  const ends = body.messages.flatMap(({ role }, at) => (role === "assistant" ? at : []));
+  const steps = ends.slice(-50).map((end) => ({ ...body, messages: body.messages.slice(0, end) }));
+  const texts = steps.map((step) => JSON.stringify(step));
+  await compactor.prepare(steps[0]);
+  let [ours, floor] = [0, 0];
+  return [
+    () => compactor.prepare(reparse ? JSON.parse(texts[++ours]) : steps[++ours]),
+    () => JSON.parse(texts[++floor]),
+  ];
+}
+
+// The first loop only warms the compiler, as a long-running agent would have.
+for (let round = 0; round < 6; round++) await time(await growing(round % 2 ? 64_000 : 500_000, round > 3), 40);
+await compare("steady prepare, 130k, no fold yet", "JSON.parse", await growing(500_000), 40, underOneMs);
+await compare("steady prepare, 130k, folded to 100k", "JSON.parse", await growing(100_000), 40, underOneMs);
+await compare("JSON.parse + prepare, 130k, folded", "JSON.parse", await growing(100_000, true), 40);
+
+for (const [label, tokens, budget, target] of [
+  ["20k to 8k", 20_000, 8000],
+  ["130k to 32k", 130_000, 32_000],
+  ["1M to 8k", 1_000_000, 8000, atMost(1)],
+  ["1M to 32k", 1_000_000, 32_000, atMost(1)],
+  ["1M to 128k", 1_000_000, 128_000, atMost(1)],
+  ["10M to 32k", 10_000_000, 32_000],
+]) {
+  const body = session(2, tokens);
+  const tasks = [() => compact(body, { budget }), () => tokenise(body)];
+  await compare(`cold compact, ${label}`, "tokenise once", tasks, tokens > 1e6 ? 3 : 9, target);
+}
+
+const folder = mkdtempSync(join(tmpdir(), "keepfold-bench-"));
+const file = join(folder, "request.json");
+writeFileSync(file, JSON.stringify(session(3, 130_000)));
+const node = (...args) => () => execFileSync(process.execPath, args, { stdio: "ignore" });
+const script = (code) => node("--input-type=module", "-e", code);
+const vocabulary = script('import "gpt-tokenizer/encoding/o200k_base"');
+await compare("keepfold --help", "bare node", [node("dist/cli/main.js", "--help"), script("")], 9);
+await compare('import "keepfold"', "bare node", [script('import "keepfold"'), script("")], 9);
+await compare("keepfold compact, 130k to 32k", "load tokenizer", [node("dist/cli/main.js", "compact", file, "-b", "32k"), vocabulary], 5);
+await compare("keepfold inspect, 130k", "load tokenizer", [node("dist/cli/main.js", "inspect", file), vocabulary], 5);
+rmSync(folder, { recursive: true });
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}; medians`);
+console.table(rows);
