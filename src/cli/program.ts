@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, type Option } from "commander";
 import { collect, flag, parseCount, parseShare, requestFlags } from "./flags.js";
+import { replayFlags } from "./replay-flags.js";
 
 const INPUT =
   "a request body or list of messages as JSON, a session log of Claude Code, Codex, pi, opencode or Gemini CLI, or - for standard input";
@@ -77,6 +78,13 @@ export function createProgram(): Command {
   )
     .argument("<file>", INPUT)
     .action(async (file, flags) => (await import("./inspect.js")).runInspect(file, flags));
+
+  command("replay", "Run recorded sessions turn by turn to compare policies and choose a budget.", replayFlags(), [
+    "keepfold replay ~/.claude/projects/my-project/*.jsonl",
+    "keepfold replay request.json --budget 32k,64k --model gpt-5 --json",
+  ])
+    .argument("<files...>", INPUT)
+    .action(async (files, flags) => (await import("./replay.js")).runReplay(files, flags));
 
   return program;
 }

@@ -1,0 +1,58 @@
+import { type CompactOptions, checkOptions } from "../compactor/options.js";
+import { KeepfoldError } from "../error.js";
+import { replay } from "../replay/replay.js";
+import { openRecording, type Recording } from "../replay/session.js";
+import { nameOf } from "./files.js";
+import { withRequest } from "./load-request.js";
+import { adviceOf, limitsOf } from "./replay-advice.js";
+import { progressBar } from "./replay-progress.js";
+import { describeReplay } from "./replay-report.js";
+import { printable } from "./terminal.js";
+
+type Reading = Pick<CompactOptions, "model" | "format">;
+
+interface Flags extends Reading, Pick<CompactOptions, "tokenizer"> {
+  readonly budget?: number[];
+  readonly inputPrice?: number;
+  readonly cacheReadPrice?: number;
+  readonly cacheWritePrice?: number;
+  readonly json?: boolean;
+}
+
+export async function runReplay(files: readonly string[], flags: Flags): Promise<void> {
+  const { model, format, tokenizer } = flags;
+  const { tokenizer: _, ...reading } = checkOptions("compact", { model, format, tokenizer });
+  const prices = { input: flags.inputPrice, cacheRead: flags.cacheReadPrice, cacheWrite: flags.cacheWritePrice };
+  const { recordings, hasLogs } = await load(files, reading);
+
+  const progress = progressBar(process.stderr);
+  const options = { budgets: flags.budget, tokenizer, prices, onProgress: progress.show };
+  const found = await replay(recordings, options).finally(progress.clear);
+  const [advice, limits] = [adviceOf(found), limitsOf(found, hasLogs)];
+  const text = flags.json
+    ? JSON.stringify({ ...found, advice: { ...found.advice, text: advice.join(" ") }, limits }, null, 2)
+    : describeReplay(found, advice, limits).join("\n");
+  process.stdout.write(`${text}\n`);
+}
+
+/** A folder of logs often holds a session that was never answered. That one is skipped rather than failing the rest. */
+async function load(files: readonly string[], reading: Reading) {
+  const recordings: Recording[] = [];
+  const warnings: string[] = [];
+  let hasLogs = false;
+  for (const file of new Set(files)) {
+    await withRequest(file, async (loaded) => {
+      const recording = openRecording(nameOf(file), loaded.request, { format: loaded.format, ...reading });
+      warnings.push(...loaded.warnings.map((warning) => `${nameOf(file)}: ${warning}`));
+      if (recording.responses.length > 0) {
+        recordings.push(recording);
+        hasLogs ||= loaded.source !== "request";
+      } else warnings.push(`${nameOf(file)}: skipped, as it has no model response`);
+    });
+  }
+  if (recordings.length === 0) {
+    throw new KeepfoldError("INVALID_INPUT", `${files.map(nameOf).join(", ")}: no model response to replay`);
+  }
+  for (const warning of warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
+  return { recordings, hasLogs };
+}

@@ -1,0 +1,42 @@
+import { baseName, namesIn } from "../digest/names.js";
+import { tryParse } from "../transcript/json.js";
+import { allParts, callsOf, type Message, type Part } from "../transcript/message.js";
+import type { Recording } from "./session.js";
+
+/** A file counts by its last part, since agents and notes alike write one path in several ways. */
+const namesOf = (texts: readonly string[]) => new Set([...namesIn(texts.join("\n"))].map(baseName));
+
+const valuesIn = (value: unknown): string[] =>
+  typeof value === "object" && value !== null ? Object.values(value).flatMap(valuesIn) : [String(value)];
+
+/** The keys of a call's arguments come from the tool's schema, not from memory. */
+function textsOf(part: Part): string[] {
+  if (part.kind === "call") return valuesIn(tryParse(part.text) ?? part.text);
+  return "text" in part ? [part.text] : [];
+}
+
+const known = new WeakMap<Message, ReadonlySet<string>>();
+
+function namesShownBy(message: Message): ReadonlySet<string> {
+  const names = known.get(message) ?? namesOf(allParts(message).flatMap(textsOf));
+  known.set(message, names);
+  return names;
+}
+
+export const shows = (messages: readonly Message[], name: string): boolean =>
+  messages.findLast((message) => namesShownBy(message).has(name)) !== undefined;
+
+/** For each request, the names that its response put into tool calls and that only the history had shown. */
+export function neededNames({ envelope, transcript, responses }: Recording): string[][] {
+  const { format, lead, messages } = transcript;
+  const { system, schemas } = format.preamble(envelope.body);
+  const always = namesOf([...system, ...valuesIn(schemas), ...lead.flatMap(allParts).flatMap(textsOf)]);
+  const seen = new Set<string>();
+  return responses.map((start, index) => {
+    for (const message of messages.slice(responses[index - 1] ?? 0, start)) {
+      for (const name of namesShownBy(message)) seen.add(name);
+    }
+    const calls = messages.slice(start, responses[index + 1]).flatMap(callsOf);
+    return [...namesOf(calls.flatMap(textsOf))].filter((name) => seen.has(name) && !always.has(name));
+  });
+}
