@@ -38,6 +38,7 @@ export async function rollSummary(
   let [rest, summary] = [pieces, previous];
   let complaint: string | undefined;
   let waits = 0;
+  let noRoom = "the summary model's window leaves no room for the history";
 
   while (rest.length > 0) {
     await pace();
@@ -49,13 +50,16 @@ export async function rollSummary(
     }
     const framing = count(run.system) + count(userPrompt({ summary, history: "", cap, complaint }));
     const chunk = takeChunk(rest, input - framing);
-    if (chunk.length === 0) return failure("error", "the summary model's window leaves no room for the history");
+    if (chunk.length === 0) return failure("error", noRoom);
     const history = printChunk(chunk);
     const sent = framing + tokensOf(chunk);
     const reply = await call(run, userPrompt({ summary, history, cap, complaint }), sent);
 
     if ("kind" in reply) {
-      if (TOO_LARGE.has(reply.kind) && allowance.shrink(reply, sent)) continue;
+      if (TOO_LARGE.has(reply.kind) && allowance.shrink(reply, sent)) {
+        noRoom = reply.detail;
+        continue;
+      }
       const backoff = reply.kind === "throttle" || reply.kind === "transient" ? BACKOFF_MS[waits++] : undefined;
       const wait = backoff && (reply.retryAfterMs ?? backoff * (1 + Math.random() / 4));
       if (wait === undefined || performance.now() + wait > run.deadline) return failure("error", reply.detail);
