@@ -2,7 +2,7 @@ import { RULE, shareKept, type Verdict } from "../replay/advice.js";
 import type { Replay } from "../replay/replay.js";
 import type { Score } from "../replay/score.js";
 import { budgetText, dollars, keptText } from "./replay-figures.js";
-import { number, percent, plural } from "./terminal.js";
+import { percent, plural } from "./terminal.js";
 
 /** With fewer names than this, one loss moves the share by more than a point. */
 const FEW_NAMES = 100;
@@ -12,14 +12,15 @@ const REASONS: Record<Verdict, string> = {
   saves: `Of the budgets that refuse nothing, keep ${KEPT} of names and save over ${SAVING}, it is the largest within ${SLACK} of the cheapest.`,
   fits: `It saves little, but without a budget the history outgrows the window. Of the budgets that refuse nothing and keep ${KEPT} of names, it is the largest within ${SLACK} of the cheapest.`,
   "best-effort": `No budget kept ${KEPT} of names, but without one the history outgrows the window. Of those that refuse nothing, it keeps the most.`,
-  "too-short": `Too short for compaction to pay: no budget saves over ${SAVING}. Keep the default budget, which folds only near the model's window.`,
-  "try-larger": `No budget to recommend: those that would pay refuse requests or keep under ${KEPT} of names. Keep the default budget, or try others with --budget.`,
+  "too-short": `Too short for compaction to pay: no budget saves over ${SAVING}. Leave the budget at what the model's window allows.`,
+  "trade-off": `No budget both saves over ${SAVING} and keeps ${KEPT} of names. Of those that save and refuse nothing, it keeps the most. To forget less, leave the budget at what the model's window allows.`,
+  "try-larger": "No budget to recommend: those that would help refuse requests. Try larger ones with --budget.",
   "try-smaller":
     "No budget to recommend: those given are too large to pay or to fit the window. Leave out --budget to try smaller ones.",
 };
 
 /** Which budget to choose and why, as paragraphs. */
-export function adviceOf({ advice: { verdict, budget }, scores, unit }: Replay): string[] {
+export function adviceOf({ advice: { verdict, budget }, scores, unit }: Replay, hasLogs: boolean): string[] {
   const [none] = scores;
   const rivals = scores.filter((score) => score.budget === budget);
   const chosen = rivals.find(({ policy }) => policy === "keepfold");
@@ -29,12 +30,13 @@ export function adviceOf({ advice: { verdict, budget }, scores, unit }: Replay):
   const names = chosen.namesNeeded > 0 ? ` and keeps ${keptText(chosen)} of ${plural(chosen.namesNeeded, "name")}` : "";
   const beats = (rival: Score) =>
     rival.refusals === 0 && rival.cost < chosen.cost && shareKept(rival) >= shareKept(chosen);
+  const choose = verdict === "trade-off" ? "If cost comes first, choose" : "Choose";
   return [
-    `Choose --budget ${budgetText(budget)}.`,
+    `${choose} --budget ${budgetText(budget)}${hasLogs ? ", plus the size of your system prompt and tools" : ""}.`,
     `It costs ${percent(chosen.cost / none.cost)} of no compaction${money}${names}. ${REASONS[verdict]}`,
     ...rivals.filter(beats).map(({ policy }) => `At this budget, ${policy} cost less and kept as many names.`),
     ...(chosen.namesNeeded < FEW_NAMES
-      ? [`With ${number(chosen.namesNeeded)} names to judge by, this says little about what the agent would forget.`]
+      ? ["Too few names were used to tell what the agent would forget: lean larger."]
       : []),
   ];
 }
@@ -45,8 +47,8 @@ export function limitsOf({ sessions }: Replay, hasLogs: boolean): string[] {
   return [
     "How the agent would have acted. Replay follows the recording, so it misses re-read files and extra steps. A name kept is not a fact understood.",
     hasLogs &&
-      "What logs leave out: tools and most system prompts (add their size to the budget), and all before the agent's own last compaction.",
-    "Cache expiry. The cache never lapses here; pauses make large contexts dearer.",
+      "What logs leave out: tools and most system prompts, which every policy pays for, and all before the agent's own last compaction.",
+    "Cache expiry. Here it never lapses; real pauses make large contexts dearer.",
     "Output tokens, which are not priced.",
     isEstimated && "Exact sizes. Token counts are estimates that lean high, and so do the costs.",
   ].filter((limit) => limit !== false);

@@ -7,6 +7,7 @@ import { budgetText, dollars, keptText } from "./replay-figures.js";
 import { bar, number, percent, plural, printable, table, tokens } from "./terminal.js";
 
 const WIDTH = 80;
+const RATE = { minimumFractionDigits: 2, maximumFractionDigits: 4 };
 
 /** The advice comes last, where it is still on the screen when the command ends. */
 export function describeReplay(found: Replay, advice: readonly string[], limits: readonly string[]): string[] {
@@ -44,12 +45,13 @@ function heading({ sessions, unit }: Replay): string[] {
 }
 
 function priceLine({ model = "Prices", rates = RELATIVE.rates }: SessionSummary): string {
-  const [read, write] = [rates.cacheRead, rates.cacheWrite].map((rate) => `$${Number(rate.toPrecision(4))}`);
+  const [read, write] = [rates.cacheRead, rates.cacheWrite].map((rate) => `$${rate.toLocaleString("en-US", RATE)}`);
   return `${model}: cache read ${read}, write ${write} per million tokens`;
 }
 
 function sizeChart({ timeline: { session, budget, none, keepfold } }: Replay): string[] {
-  const legend = `        ░ none${budget ? `   █ keepfold at ${budgetText(budget)}` : ""}`;
+  if (!budget) return [];
+  const legend = `        ░ none   █ keepfold at ${budgetText(budget)}`;
   return [`Context size in ${shortName(session)}`, ...areaChart(none, keepfold), legend];
 }
 

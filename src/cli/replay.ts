@@ -21,14 +21,14 @@ interface Flags extends Reading, Pick<CompactOptions, "tokenizer"> {
 
 export async function runReplay(files: readonly string[], flags: Flags): Promise<void> {
   const { model, format, tokenizer } = flags;
-  const { tokenizer: _, ...reading } = checkOptions("compact", { model, format, tokenizer });
+  checkOptions("compact", { model, format, tokenizer });
   const prices = { input: flags.inputPrice, cacheRead: flags.cacheReadPrice, cacheWrite: flags.cacheWritePrice };
-  const { recordings, hasLogs } = await load(files, reading);
+  const { recordings, hasLogs } = await load(files, { model, format });
 
   const progress = progressBar(process.stderr);
   const options = { budgets: flags.budget, tokenizer, prices, onProgress: progress.show };
   const found = await replay(recordings, options).finally(progress.clear);
-  const [advice, limits] = [adviceOf(found), limitsOf(found, hasLogs)];
+  const [advice, limits] = [adviceOf(found, hasLogs), limitsOf(found, hasLogs)];
   const text = flags.json
     ? JSON.stringify({ ...found, advice: { ...found.advice, text: advice.join(" ") }, limits }, null, 2)
     : describeReplay(found, advice, limits).join("\n");
@@ -36,13 +36,13 @@ export async function runReplay(files: readonly string[], flags: Flags): Promise
 }
 
 /** A folder of logs often holds a session that was never answered. That one is skipped rather than failing the rest. */
-async function load(files: readonly string[], reading: Reading) {
+async function load(files: readonly string[], { model, format }: Reading) {
   const recordings: Recording[] = [];
   const warnings: string[] = [];
   let hasLogs = false;
   for (const file of new Set(files)) {
     await withRequest(file, async (loaded) => {
-      const recording = openRecording(nameOf(file), loaded.request, { format: loaded.format, ...reading });
+      const recording = openRecording(nameOf(file), loaded.request, { model, format: format ?? loaded.format });
       warnings.push(...loaded.warnings.map((warning) => `${nameOf(file)}: ${warning}`));
       if (recording.responses.length > 0) {
         recordings.push(recording);

@@ -6,8 +6,12 @@ import type { Recording } from "./session.js";
 /** A file counts by its last part, since agents and notes alike write one path in several ways. */
 const namesOf = (texts: readonly string[]) => new Set([...namesIn(texts.join("\n"))].map(baseName));
 
-const valuesIn = (value: unknown): string[] =>
-  typeof value === "object" && value !== null ? Object.values(value).flatMap(valuesIn) : [String(value)];
+/** Without recursion, since arguments sent as a string may nest to any depth. */
+function valuesIn(root: unknown): string[] {
+  const queue = [root];
+  for (const value of queue) if (value instanceof Object) for (const inner of Object.values(value)) queue.push(inner);
+  return queue.flatMap((value) => (value instanceof Object ? [] : String(value)));
+}
 
 /** The keys of a call's arguments come from the tool's schema, not from memory. */
 function textsOf(part: Part): string[] {
