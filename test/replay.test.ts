@@ -71,6 +71,11 @@ describe("names", () => {
     expect(scoreOf(found, "keepfold")).toMatchObject({ namesNeeded: 2, namesKept: 2 });
   });
 
+  it("reads the responses' text where there are no tool calls", () => {
+    const plain = toRequest("openai-chat", [user("Fix task_file.ts"), say("cat task_file.ts other_file.ts")]);
+    expect(neededNames(openRecording("plain", plain))).toEqual([["task_file.ts"]]);
+  });
+
   it("survives arguments of any depth", () => {
     const call = { id: "1", type: "function", function: { name: "f", arguments: "[".repeat(5e4) + "]".repeat(5e4) } };
     const messages = [
@@ -150,6 +155,7 @@ describe("advice", () => {
   it.each([
     ["the largest near the cheapest", 0, [at(1, 30), at(2, 32), at(3, 40)], { verdict: "saves", budget: 2 }],
     ["no loss or refusal", 0, [at(1, 9, { refusals: 1 }), at(2, 20, lossy), at(3, 50)], { budget: 3 }],
+    ["the largest without names", 0, [1, 2].map((n) => at(n, 30 * n, { namesNeeded: 0 })), { budget: 2 }],
     ["nothing for a small saving", 0, [at(1, 95)], { verdict: "too-short" }],
     ["a stated trade-off", 0, [at(1, 30, lossy), at(2, 99)], { verdict: "trade-off", budget: 1 }],
     ["nothing that refuses", 0, [at(1, 30, { refusals: 1 })], { verdict: "try-larger" }],

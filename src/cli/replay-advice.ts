@@ -10,6 +10,7 @@ const [KEPT, SLACK, SAVING] = [RULE.leastKept, RULE.slack, RULE.leastSaving].map
 
 const REASONS: Record<Verdict, string> = {
   saves: `Of the budgets that refuse nothing, keep ${KEPT} of names and save over ${SAVING}, it is the largest within ${SLACK} of the cheapest.`,
+  unjudged: `It is the largest that refuses nothing and saves over ${SAVING}.`,
   fits: `It saves little, but without a budget the history outgrows the window. Of the budgets that refuse nothing and keep ${KEPT} of names, it is the largest within ${SLACK} of the cheapest.`,
   "best-effort": `No budget kept ${KEPT} of names, but without one the history outgrows the window. Of those that refuse nothing, it keeps the most.`,
   "too-short": `Too short for compaction to pay: no budget saves over ${SAVING}. Leave the budget at what the model's window allows.`,

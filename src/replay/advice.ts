@@ -11,6 +11,8 @@ export const RULE = {
 
 export type Verdict =
   | "saves"
+  /** No name was needed, so nothing speaks for a small budget. This is the largest that pays. */
+  | "unjudged"
   /** The budget saves little, but the history outgrows the window without one. */
   | "fits"
   /** The history outgrows the window and every budget loses names. This one loses fewest. */
@@ -42,6 +44,10 @@ export function advise(none: Score, tried: readonly Score[], ladder: readonly nu
   const near = sound.filter(({ cost }) => cost <= cheapest * (1 + RULE.slack));
   const safest = (scores: readonly Score[]) => scores.toSorted((a, b) => shareKept(a) - shareKept(b)).at(-1);
 
+  const largest = whole.findLast(pays);
+  if (largest && tried.every(({ namesNeeded }) => namesNeeded === 0)) {
+    return { verdict: "unjudged", budget: largest.budget };
+  }
   const saver = near.findLast(pays);
   if (saver) return { verdict: "saves", budget: saver.budget };
   if (none.overflows > 0) {

@@ -35,12 +35,15 @@ export function neededNames({ envelope, transcript, responses }: Recording): str
   const { format, lead, messages } = transcript;
   const { system, schemas } = format.preamble(envelope.body);
   const always = namesOf([...system, ...valuesIn(schemas), ...lead.flatMap(allParts).flatMap(textsOf)]);
+  // An agent without tool calls writes its commands as text.
+  const kind = messages.some((message) => callsOf(message).length > 0) ? "call" : "text";
   const seen = new Set<string>();
   return responses.map((start, index) => {
     for (const message of messages.slice(responses[index - 1] ?? 0, start)) {
       for (const name of namesShownBy(message)) seen.add(name);
     }
-    const calls = messages.slice(start, responses[index + 1]).flatMap(callsOf);
-    return [...namesOf(calls.flatMap(textsOf))].filter((name) => seen.has(name) && !always.has(name));
+    const response = messages.slice(start, responses[index + 1]).filter(({ role }) => role === "assistant");
+    const used = response.flatMap(({ parts }) => parts.filter((part) => part.kind === kind));
+    return [...namesOf(used.flatMap(textsOf))].filter((name) => seen.has(name) && !always.has(name));
   });
 }
