@@ -5,7 +5,8 @@ export type { BeforeFold, CompactOptions, CompactorOptions, Hooks, RequestOption
 export type { Observation } from "./compactor/usage.js";
 export { KeepfoldError, type KeepfoldErrorCode } from "./error.js";
 export type { Fold } from "./fold/fold.js";
-export type { MessageFate, Outcome, Report } from "./fold/report.js";
+export type { MessageFate, Outcome, Report, SummaryReport } from "./fold/report.js";
 export type { FormatName } from "./formats/format.js";
+export type { SummarizeFunction, SummarizerOptions, SummaryModel } from "./summary/summarizer.js";
 export type { Count } from "./tokens/scale.js";
 export type { ToolRole } from "./transcript/tool-roles.js";

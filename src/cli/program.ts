@@ -52,6 +52,17 @@ export function createProgram(): Command {
       ]),
       flag("--max-bytes <bytes>", "limit on the request's size (default: the provider's)").argParser(parseCount),
       flag("--max-images <count>", "limit on its images (default: the provider's)").argParser(parseCount),
+      flag(
+        "--summarizer <provider:model>",
+        "add a model's summary: openai, anthropic, google, ollama or openai-compatible",
+      ),
+      flag(
+        "--summarizer-url <url>",
+        "its base URL (the key comes from KEEPFOLD_SUMMARIZER_KEY or the provider's variable)",
+      ),
+      flag("--summarizer-window <tokens>", "its context window (default: looked up)").argParser(parseCount),
+      flag("--summarizer-timeout <seconds>", "when to give up and use the digest alone").argParser(parseCount),
+      flag("--focus <text>", "what the summary should dwell on"),
       flag("--fold <file>", "go on from the fold in this file, if there is one, and save the new fold there"),
       flag("--report <file>", "write the full report to this file, as JSON"),
       flag("--show-note", "print the note with the report"),

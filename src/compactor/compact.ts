@@ -1,5 +1,7 @@
+import { createSummarizer } from "../summary/summarizer.js";
 import { Engine, type Result } from "./engine.js";
 import { type CompactOptions, checkOptions } from "./options.js";
+import { summariesOnDemand } from "./summaries.js";
 
 /**
  * Fits one request to a budget, and makes good use of that budget.
@@ -11,5 +13,9 @@ export async function compact<Request extends object>(
   body: Request,
   options: CompactOptions = {},
 ): Promise<Result<Request>> {
-  return new Engine(checkOptions("compact", options), 1).run(body);
+  const checked = checkOptions("compact", options);
+  const summaries = checked.summarizer
+    ? summariesOnDemand(createSummarizer(checked.summarizer), checked.signal)
+    : undefined;
+  return new Engine(checked, { aim: 1, summaries }).run(body);
 }

@@ -12,6 +12,7 @@ import type { FoldStore } from "./fold-store.js";
 import { Gauge, measurePreamble } from "./gauge.js";
 import type { CompactOptions, CompactorOptions, RequestOptions } from "./options.js";
 import { passOn, settle } from "./settle.js";
+import type { Summaries } from "./summaries.js";
 import type { TranscriptCache } from "./transcript-cache.js";
 import type { UsageLedger } from "./usage.js";
 
@@ -30,6 +31,14 @@ export interface Memory {
   readonly usage: UsageLedger;
 }
 
+/** How `compact` and `prepare` differ. */
+export interface Mode {
+  /** The share of the room that a fold aims to fill. */
+  readonly aim: number;
+  readonly summaries: Summaries | undefined;
+  readonly memory?: Memory;
+}
+
 type Options = CompactOptions & CompactorOptions;
 
 /** The one path that every request takes: read, count, find or make a fold, write, report. */
@@ -39,9 +48,7 @@ export class Engine {
 
   constructor(
     private readonly defaults: Options,
-    /** The share of the room that a fold aims to fill. */
-    private readonly aim: number,
-    private readonly memory?: Memory,
+    private readonly mode: Mode,
   ) {
     this.#gauge = new Gauge(defaults);
     this.#roleOf = toolRoles(defaults.toolRoles);
@@ -50,6 +57,7 @@ export class Engine {
   async run<Request>(input: Request, overrides?: RequestOptions): Promise<Result<Request>> {
     const options = { ...this.defaults, ...overrides };
     const { conversation, signal, hooks } = options;
+    const { aim, summaries, memory } = this.mode;
     checkSignal(signal);
     const envelope = openEnvelope(input, options.format);
     const { format, list } = envelope;
@@ -60,10 +68,10 @@ export class Engine {
     const meter = await this.#gauge.meterFor(model, envelope);
     const given = options.fold && (await import("../fold/parse-fold.js")).parseFold(options.fold);
 
-    const transcript = this.memory?.transcripts.read(format, list) ?? readTranscript(format, list);
+    const transcript = memory?.transcripts.read(format, list) ?? readTranscript(format, list);
     const scope = conversation === undefined ? "" : `${conversation}\n`;
     const keys = [`${model} ${scope}${transcript.messages[0]?.hash}`, `${model}`] as const;
-    const scale = this.#gauge.scaleFor(meter, this.memory?.usage.calibration.ratio(keys));
+    const scale = this.#gauge.scaleFor(meter, memory?.usage.calibration.ratio(keys));
     const preamble = measurePreamble(envelope, transcript, meter);
     const fixed = { system: scale.tokens(preamble.system), tools: scale.tokens(preamble.tools), bytes: preamble.bytes };
     const { limits } = meter.profile;
@@ -78,7 +86,7 @@ export class Engine {
         maxImages: options.maxImages ?? limits.maxImages,
       },
       trigger: triggerOf(options.threshold ?? 1, budget, fixed.system + fixed.tools),
-      aim: this.aim,
+      aim,
       keepTailRatio: options.keepTailRatio ?? 0.35,
       oversize: options.oversize ?? "shorten",
       pins: options.pins?.filter((pin) => pin.trim()) ?? [],
@@ -97,22 +105,30 @@ export class Engine {
       const texts = added.filter((text) => typeof text === "string").map((text) => text.toWellFormed());
       return [...(options.attachments ?? []), ...texts].filter((text) => text.trim());
     };
-    const { outcome, folded } = isDelta
+    const { outcome, folded, summary } = isDelta
       ? passOn(job)
-      : await settle(job, { folds: this.memory?.folds, scope, given, attachments: options.attachments ?? [], attach });
+      : await settle(job, {
+          folds: memory?.folds,
+          summaries,
+          scope,
+          given,
+          attachments: options.attachments ?? [],
+          attach,
+        });
 
     const items = folded?.view.items;
     const request = items
       ? (envelope.withList([...transcript.rawLead, ...items.map(({ raw }) => raw)]) as Request)
       : input;
-    const report = reportOn(job, folded, { outcome, model, window });
-    if (this.memory) {
+    const report = reportOn(job, folded, { outcome, model, window, summary });
+    if (!isDelta) summaries?.anticipate?.(job, scope, folded?.fold, report.after.tokens);
+    if (memory) {
       const sent = items?.map(({ message }) => message) ?? transcript.messages;
       const size = sent.reduce(
         (sum, message) => addSizes(sum, meter.message(message)),
         addSizes(preamble.system, preamble.tools),
       );
-      this.memory.usage.sent(request as object, { keys, size: isDelta || this.#gauge.isFixed ? undefined : size });
+      memory.usage.sent(request as object, { keys, size: isDelta || this.#gauge.isFixed ? undefined : size });
     }
     if (outcome === "folded" && folded) {
       await runHook("afterFold", () => hooks?.afterFold?.({ fold: folded.fold, report, conversation }));

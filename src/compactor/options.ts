@@ -3,6 +3,7 @@ import type { Fold } from "../fold/fold.js";
 import type { Report } from "../fold/report.js";
 import { FORMATS } from "../formats/detect.js";
 import type { FormatName } from "../formats/format.js";
+import type { SummarizerOptions, SummaryModel } from "../summary/summarizer.js";
 import { type CountTokens, TOKENIZERS, type TokenizerName } from "../tokens/tokenizer.js";
 import { isObject } from "../transcript/json.js";
 import { TOOL_ROLES, type ToolRole } from "../transcript/tool-roles.js";
@@ -68,13 +69,15 @@ type SharedOptions = Optional<{
   /** Default: the provider's limit on a request's images. */
   maxImages: number;
   hooks: Hooks;
+  /** A model whose checked summary goes into the note beside the digest. Default: none. */
+  summarizer: SummaryModel | SummarizerOptions;
 }>;
 
 export type CompactOptions = RequestOptions & SharedOptions;
 
 export type CompactorOptions = Omit<CompactOptions, "fold" | "conversation"> &
   Optional<{
-    /** When to fold: a share of the budget if at most 1, else tokens. Default: 1. */
+    /** When to fold: a share of the budget if at most 1, else tokens. Default: 0.9. */
     threshold: number;
     /** About how many bytes to spend on remembering conversations and folds. Default: 256 MB. */
     maxMemory: number;
@@ -121,6 +124,10 @@ const COMPACT: Record<keyof CompactOptions, Check> = {
   attachments: texts,
   maxBytes: positive,
   maxImages: number("a number, 0 or more", (value) => value >= 0),
+  summarizer: [
+    "a function, an AI SDK model, a provider:model string or an object with one as `model`",
+    (value) => isObject(value) || typeof value === "function" || (typeof value === "string" && value !== ""),
+  ],
   hooks: objectOf(
     "an object with the functions beforeFold and afterFold",
     (key, hook) => (key === "beforeFold" || key === "afterFold") && (hook === undefined || typeof hook === "function"),

@@ -1,18 +1,22 @@
 import { KeepfoldError } from "../error.js";
+import type { Basis } from "../fold/draft.js";
 import { type Fold, rebase, startsWith } from "../fold/fold.js";
 import type { Job } from "../fold/job.js";
 import { type Folded, fits, makeFold, shedOnly, viewWith } from "../fold/make-fold.js";
-import type { Outcome } from "../fold/report.js";
+import type { Outcome, SummaryReport } from "../fold/report.js";
 import { type Weight, weighRecord } from "../fold/weigh.js";
 import type { FoldStore } from "./fold-store.js";
+import type { Summaries } from "./summaries.js";
 
 export interface Settled {
   readonly outcome: Outcome;
   readonly folded: Folded | undefined;
+  readonly summary?: SummaryReport | undefined;
 }
 
 export interface FoldSources {
   readonly folds: FoldStore | undefined;
+  readonly summaries: Summaries | undefined;
   readonly scope: string;
   /** Handed back by the caller. */
   readonly given: Fold | undefined;
@@ -45,23 +49,25 @@ export async function settle(job: Job, sources: FoldSources): Promise<Settled> {
   }
 
   const attachments = await sources.attach();
-  // Another request with this history may have folded it while the hook ran. The first writer wins.
-  const rival = folds?.madeOn(scope, messages);
-  const won = rival && rival !== stored ? viewWith(job, rival) : undefined;
-  if (won && isUsable(won, job)) return { outcome: "reused", folded: won };
-
   const stay: Settled = { outcome: "nothing-to-fold", folded: current };
-  let folded: Folded;
+  let made: Made;
   try {
-    folded = foldFurther(job, inherited?.fold ?? own, weight, attachments);
+    made = await foldFurther(job, { previous: inherited?.fold ?? own, attachments }, weight, sources);
   } catch (error) {
     if (canStay && error instanceof KeepfoldError && error.code !== "INVALID_OPTION") return stay;
     throw error;
   }
+  // Another request with this history may have folded it meanwhile. The first writer wins.
+  const rival = folds?.madeOn(scope, messages);
+  const won = rival && rival !== stored ? viewWith(job, rival) : undefined;
+  if (won && fits(won, job.budget) && rival?.seen.count === messages.length && holdsPins(rival, job))
+    return { outcome: "reused", folded: won };
+
+  const { folded } = made;
   const history = weight.tokens - job.fixed.system - job.fixed.tools;
   if (canStay && weight.tokens - folded.weight.tokens < history * LEAST_GAIN) return stay;
   folds?.save(scope, folded.fold);
-  return { outcome: "folded", folded };
+  return { outcome: "folded", ...made };
 }
 
 const holdsPins = (fold: Fold | undefined, { pins }: Job): boolean =>
@@ -80,9 +86,24 @@ function inherit(job: Job, own: Fold | undefined, { folds, scope, given, attachm
   return viewWith(job, isGiven ? fold : { ...fold, attachments });
 }
 
-function foldFurther(job: Job, previous: Fold | undefined, weight: Weight, attachments: readonly string[]): Folded {
-  const shed = weight.overLimit && weight.tokens <= job.trigger ? shedOnly(job, previous) : undefined;
-  return shed && isUsable(shed, job) ? shed : makeFold(job, previous, attachments);
+interface Made {
+  readonly folded: Folded;
+  readonly summary?: SummaryReport | undefined;
+}
+
+async function foldFurther(job: Job, basis: Basis, weight: Weight, { summaries, scope }: FoldSources): Promise<Made> {
+  const shed = weight.overLimit && weight.tokens <= job.trigger ? shedOnly(job, basis.previous) : undefined;
+  if (shed && isUsable(shed, job)) return { folded: shed };
+  let plain: Folded | undefined;
+  const preview = () => {
+    plain ??= makeFold(job, basis);
+    return plain;
+  };
+  const offer = await summaries?.offer(job, scope, basis.previous, preview);
+  return {
+    folded: offer?.summary ? makeFold(job, { ...basis, summary: offer.summary }) : preview(),
+    summary: offer?.report,
+  };
 }
 
 /** For a request that carries only what is new: there is no history here, so it goes as it is or not at all. */

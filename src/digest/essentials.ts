@@ -1,10 +1,12 @@
 import type { Digest, Entry } from "./digest.js";
+import { isModelSummary } from "./model-summary.js";
 
 export interface Essentials {
   readonly task: Entry | undefined;
   /** The newest user message, unless the kept frames hold a newer one. */
   readonly latest: Entry | undefined;
   readonly standing: readonly Entry[];
+  readonly summary: Entry | undefined;
   /** All of them, in the order in which they claim room. */
   readonly all: readonly Entry[];
 }
@@ -15,6 +17,7 @@ export function essentialsOf({ entries }: Pick<Digest, "entries">, newestUserAt:
   const last = entries.findLast(({ voice }) => voice === "user");
   const latest = last && last.at >= newestUserAt ? last : undefined;
   const standing = entries.filter(({ voice }) => voice === "standing");
-  const all = [...new Set([latest, task, ...standing])].filter((entry) => entry !== undefined);
-  return { task, latest, standing, all };
+  const summary = entries.findLast(isModelSummary);
+  const all = [...new Set([latest, task, ...standing, summary])].filter((entry) => entry !== undefined);
+  return { task, latest, standing, summary, all };
 }

@@ -6,10 +6,11 @@ import type { RoleOf } from "../transcript/tool-roles.js";
 import { countChanges, countNames } from "./count-names.js";
 import { CHECK_COMMAND } from "./cues.js";
 import type { Entry, Piece, Voice } from "./digest.js";
+import { SUMMARY_KEY } from "./model-summary.js";
 import { type NameTally, namesIn, TIE } from "./names.js";
 import { agentPieces, documentPieces, reasoningPieces, userPieces } from "./prose.js";
 import { redactSecrets } from "./secrets.js";
-import { outputOf, tellsOfFailure, tidyOutput, tidyUserText } from "./tidy.js";
+import { isSlashCommand, outputOf, tellsOfFailure, tidyOutput, tidyUserText } from "./tidy.js";
 import { type Action, actionOf } from "./tool-call.js";
 import { toolEntries } from "./tool-entries.js";
 
@@ -25,6 +26,7 @@ export interface Source {
 /** Characters, newest first, that are searched for names. */
 const CLOSE_READING = 300_000;
 const LONGEST_READ = 40_000;
+const TEMPLATE = 1000;
 const GLANCE = 600;
 const FENCED_COMMAND = /```(?:bash|sh|shell|\w*_command)?\n([\s\S]*?)```\s*$/;
 
@@ -140,18 +142,23 @@ class Reader {
   #user(at: number, { parts, foreign }: Message): Entry[] {
     const entries: Entry[] = [];
     const own: string[] = [];
+    let afterCommand = false;
     for (const part of parts) {
       if (part.kind === "media") own.push(`(${part.medium} attached)`);
       if (part.kind !== "text") continue;
       for (const segment of foreign ? [{ origin: "output", text: part.text } as const] : segmentsOf(part.text)) {
         const { text } = segment;
-        if (segment.origin === "user") own.push(tidyUserText(text));
-        else if (segment.origin === "output")
-          entries.push(...this.#tool(at, this.#commandBefore(at), () => text, false));
+        // What follows a slash command is its template, unless that is all the task there is.
+        const origin =
+          segment.origin === "user" && afterCommand && at > 0 && text.length > TEMPLATE ? "skill" : segment.origin;
+        afterCommand = isSlashCommand(text);
+        if (origin === "user") own.push(tidyUserText(text));
+        else if (origin === "output") entries.push(...this.#tool(at, this.#commandBefore(at), () => text, false));
         else {
-          const weight = { standing: 6, summary: 3.6, skill: 2.4 }[segment.origin];
-          const entry = this.#prose(at, segment.origin, text, (whole) => documentPieces(whole, weight));
-          entries.push(segment.origin === "standing" ? { ...entry, key: segment.key } : entry);
+          const weight = { standing: 6, summary: 3.6, skill: 2.4 }[origin];
+          const entry = this.#prose(at, origin, text, (whole) => documentPieces(whole, weight));
+          if (segment.origin === "standing") entries.push({ ...entry, key: segment.key });
+          else entries.push(origin === "summary" ? { ...entry, label: "client", key: SUMMARY_KEY } : entry);
         }
       }
     }

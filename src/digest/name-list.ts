@@ -7,7 +7,7 @@ import { heading } from "./note-syntax.js";
 
 const ROOT_IS = "./ is ";
 /** For names that only ever went by in output. Web pages and logs hold thousands. */
-const STRAY_SHARE = 0.15;
+const STRAY_SHARE = 0.2;
 const LEAST_WORTH = 0.02;
 
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);

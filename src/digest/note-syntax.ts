@@ -14,7 +14,7 @@ export const PREFACE =
 export const LABELS: Record<Voice, string> = {
   pin: "pinned",
   standing: "standing instructions",
-  summary: "earlier summary",
+  summary: "summary by",
   user: "user",
   answer: "user via",
   skill: "skill",

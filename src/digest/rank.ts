@@ -13,7 +13,9 @@ export interface Candidate {
 
 /** Scores from here up belong to the user's rules and to what amends them. */
 export const RULE_SCORE = 20;
-const SHORT_REPLY = 16;
+const SHORT_REPLY_BYTES = 18;
+/** A bare reply and its question are worth something only together, and the question goes in first. */
+const EXCHANGE = { question: 6.6, reply: 6.3 };
 
 /** Every piece that is worth anything, best first. */
 export function rank({ entries, now }: Digest): Candidate[] {
@@ -31,14 +33,21 @@ export function rank({ entries, now }: Digest): Candidate[] {
     const asked = entry.voice === "assistant" ? questionsIn(entry, entries[index + 1]) : [];
     for (const piece of entry.pieces) {
       if (piece.weight === 0) continue;
-      const weight = asked.includes(piece) ? 7 : piece.weight;
+      const isBareReply = entry.voice === "user" && entry.pieces.length === 1 && isTerse(piece.text);
+      const weight = asked.includes(piece) ? EXCHANGE.question : isBareReply ? EXCHANGE.reply : piece.weight;
       const ruleScore = byUser ? rules.score(piece) : undefined;
-      const isSure = weight >= 7 || ruleScore !== undefined || (entry.voice === "plan" && entry.label !== undefined);
+      const isSure =
+        weight >= 7 ||
+        weight !== piece.weight ||
+        ruleScore !== undefined ||
+        (entry.voice === "plan" && entry.label !== undefined);
       candidates.push({ entry, piece, score: ruleScore ?? weight * factor, isSure });
     }
   }
   return candidates.sort((a, b) => b.score - a.score);
 }
+
+const isTerse = (text: string) => Buffer.byteLength(text) <= SHORT_REPLY_BYTES;
 
 /** What a bare "yes" or "B" answers: the agent's last question and the options that go with it, or its last words. */
 function questionsIn({ pieces }: Entry, reply: Entry | undefined): readonly Piece[] {
@@ -49,7 +58,7 @@ function questionsIn({ pieces }: Entry, reply: Entry | undefined): readonly Piec
   const choice = forms.find(Boolean);
   const heading = new RegExp(`^\\W{0,6}(?:option )?${choice}[.):]`, "im");
   const option = choice ? pieces.findLast(({ text }) => heading.test(text)) : undefined;
-  const isBare = answer.length <= SHORT_REPLY || ASSENT.test(answer);
+  const isBare = isTerse(answer) || ASSENT.test(answer);
   const question = isBare ? (pieces.findLast(({ text }) => /.{20}[?？]/.test(text)) ?? pieces.at(-1)) : undefined;
   // A numbered reply answers a list of questions, one by one.
   const isNumbered = reply?.pieces.some(({ text }) => /^\d[.)] .{0,12}$/m.test(text));

@@ -1,6 +1,7 @@
 import { segmentsOf } from "../transcript/client-text.js";
 import { type Message, newestCompaction, type TextPart } from "../transcript/message.js";
 import { type Entry, type Piece, VOICES, type Voice } from "./digest.js";
+import { SUMMARY_KEY } from "./model-summary.js";
 import { readNames } from "./name-list.js";
 import { type NameTally, namesIn, TIE } from "./names.js";
 import { CLOSE, LABELS, OPEN, REPLIED } from "./note-syntax.js";
@@ -90,6 +91,7 @@ const SPLIT: Record<Voice, (text: string) => Piece[]> = {
 
 function toEntry({ voice, label, text, replied }: Parsed, at: number): Entry {
   const [segment] = voice === "standing" ? segmentsOf(text) : [];
-  const key = segment?.origin === "standing" ? segment.key : voice === "plan" && !label ? "to-do list" : undefined;
+  const fixedKey = voice === "summary" ? SUMMARY_KEY : voice === "plan" && !label ? "to-do list" : undefined;
+  const key = segment?.origin === "standing" ? segment.key : fixedKey;
   return { at, voice, label: label || undefined, key, closed: replied, pieces: SPLIT[voice](text) };
 }

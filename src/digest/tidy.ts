@@ -15,6 +15,9 @@ export const tidyUserText = (text: string): string =>
     .replace(/^\[Request interrupted by user[^\]]{0,20}\]$|<bash-stderr><\/bash-stderr>/g, "")
     .trim();
 
+export const isSlashCommand = (text: string): boolean =>
+  text.startsWith("<command-name>") && /^\/\S+(?: .*)?$/.test(tidyUserText(text));
+
 const SHELL_HEADER =
   /^(?:Command: .*\n)?(?:(?:Chunk ID|Wall time|Original token count): .*\n|(?:Process exited with code|Exit code:) 0\n|Output:\n)+/;
 const SHELL_TAGS = /<returncode>0<\/returncode>\n?|<\/?output>\n?/g;

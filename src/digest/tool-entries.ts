@@ -19,6 +19,8 @@ export interface Exchange {
 
 const SHORT_OUTPUT = 200;
 const REJECTION = /^The user doesn't want to (?:[\s\S]{0,400}?(the user said:[\s\S]*))?/;
+const ANSWER_WRAPPER =
+  /^User has answered your questions: |\. You can now continue with[^\n]{0,60}$|(="([^"]{1,200})") user notes: \2/g;
 const REMINDER = /<system-reminder>[\s\S]{0,20000}?<\/system-reminder>|^--- Newly Discovered [\s\S]*/gm;
 
 /** What a call and its result are worth remembering for. */
@@ -54,7 +56,7 @@ export function toolEntries(exchange: Exchange): Entry[] {
     case "question": {
       const asked = action.text.split("\n")[0] ?? "";
       const question = text.includes(asked) ? "" : `Asked: ${clip(action.text, 400)}\nAnswer: `;
-      return [{ at, voice: "answer", label, pieces: userPieces(question + text) }];
+      return [{ at, voice: "answer", label, pieces: userPieces(question + text.replace(ANSWER_WRAPPER, "$1")) }];
     }
     case "plan":
       return [planEntry(at, action)];
@@ -86,7 +88,7 @@ export function toolEntries(exchange: Exchange): Entry[] {
     }
     default:
       // For an agent that does not work on files, what its tools return is the substance of the work.
-      return entry(3.8, text ? bulkPieces(exchange.inDetail ? text : clip(text, 600), 3.6) : []);
+      return entry(3.8, dataPieces(exchange.inDetail ? text : clip(text, 600)));
   }
 }
 
@@ -105,6 +107,13 @@ function planEntry(at: number, action: Action): Entry {
 
 const bulkPieces = (text: string, weight: number): Piece[] =>
   chunks(text, 240).map((chunk, index) => ({ text: chunk, weight: weight / (1 + index / 3) ** 0.7 }));
+
+/** A short result is an answer, worth reading to its end. A long one is a haystack. */
+const dataPieces = (text: string): Piece[] =>
+  chunks(text, 240).map((chunk, index) => ({
+    text: chunk,
+    weight: 4 / (1 + text.length / 20_000) / (1 + index / 10) ** 0.7,
+  }));
 
 /** A command's output, with the few lines that tell how it ended ranked first. */
 function outcomePieces({ inDetail, failed }: Exchange, text: string, worth: number): Piece[] {

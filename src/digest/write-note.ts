@@ -20,7 +20,7 @@ export interface Note {
   readonly text: string;
   readonly tokens: number;
   /** What should have gone in whole and did not fit. */
-  readonly incomplete: readonly ("task" | "newest user message" | "standing instructions")[];
+  readonly incomplete: readonly ("task" | "newest user message" | "standing instructions" | "summary")[];
 }
 
 const NAME_SHARE = 0.4;
@@ -28,7 +28,7 @@ const MOST_NAME_TOKENS = 4000;
 /** The least of a request that is still worth having. */
 const STUB_CHARACTERS = 120;
 /** About where the user's messages and the openings of the replies to them rank. */
-const TURN_SCORE = 4.4;
+const TURN_SCORE = 4.2;
 const PREFACE_FROM = 300;
 const SMALL_NOTE = 10_000;
 
@@ -87,7 +87,7 @@ export function writeNote(spec: NoteSpec, budget: number): Note {
 
   const nameShare = Math.min(MOST_NAME_TOKENS, budget * NAME_SHARE, (budget - selection.tokens) * NAME_SHARE * 1.5);
   // Where the conversation itself is long, its turns come before the rarer names.
-  selection.takeBest(budget - nameShare * 0.75, TURN_SCORE);
+  selection.takeBest(budget - nameShare * 0.5, TURN_SCORE);
   selection.takeBest(budget - nameShare);
   const story = frame([...opening, ...selection.lines(latest)]);
   // Pieces are priced a little above their price together, and a small note cannot spare the difference.
@@ -108,13 +108,14 @@ export function writeNote(spec: NoteSpec, budget: number): Note {
 }
 
 function incompleteIn(text: string, { digest, newestUserAt }: NoteSpec): Note["incomplete"] {
-  const { task, latest, standing } = essentialsOf(digest, newestUserAt);
+  const { task, latest, standing, summary } = essentialsOf(digest, newestUserAt);
   const isCut = (entry: Entry | undefined) =>
     entry !== undefined && (entry.pieces.some((piece) => !piece.text) || !text.includes(bodyOf(entry, () => true)));
   const cut = {
     task: isCut(task),
     "newest user message": isCut(latest),
     "standing instructions": standing.some(isCut),
+    summary: isCut(summary),
   };
   return (Object.keys(cut) as Note["incomplete"]).filter((what) => cut[what]);
 }

@@ -1,10 +1,11 @@
 import { absorb } from "../digest/absorb.js";
 import { type Digest, EMPTY_DIGEST } from "../digest/digest.js";
+import { type ModelSummary, withSummary } from "../digest/model-summary.js";
 import { budgetForEssentials, type NoteSpec, smallestNote, writeNote } from "../digest/write-note.js";
 import { canPrecede } from "../plan/protection.js";
 import { type Protected, type Retention, retain } from "../plan/retain.js";
 import { type Cut, Shortener } from "../plan/shorten.js";
-import type { Frame } from "../transcript/frames.js";
+import { type Frame, startOf } from "../transcript/frames.js";
 import { allParts, type Message } from "../transcript/message.js";
 import { type Fold, inView } from "./fold.js";
 import type { Job } from "./job.js";
@@ -14,6 +15,13 @@ import type { Survey } from "./survey.js";
 export interface Space {
   readonly room: number;
   readonly target: number;
+}
+
+/** What a fold starts from, beside the history. */
+export interface Basis {
+  readonly previous: Fold | undefined;
+  readonly attachments: readonly string[];
+  readonly summary?: ModelSummary | undefined;
 }
 
 /** What stays and what goes, before the note is written. */
@@ -28,7 +36,7 @@ export interface Draft extends Retention {
 
 const NOTE_SHARE = 0.5;
 /** In a small context the note is worth more than one more step of the tail, so it starts from this. */
-const SMALL_NOTE = { tokens: 6000, share: 0.9 };
+const SMALL_NOTE = { tokens: 5200, share: 0.9 };
 /** Of the room, what whole essentials must leave to the newest frame. */
 const NEWEST_SHARE = 0.12;
 /** Of the room, what essentials may fill in a loop, where a full context would have to fold again at once. */
@@ -36,28 +44,35 @@ const ESSENTIALS_IN_LOOP = 0.6;
 const CHARACTERS_PER_NOTE_TOKEN = 8;
 const LEAST_CAPACITY = 60_000;
 
+export const noteShareOf = (target: number): number =>
+  Math.max(target * NOTE_SHARE, Math.min(SMALL_NOTE.tokens, target * SMALL_NOTE.share));
+
 /** Decides what a fold keeps. When too little fits, older frames give way, then the newest one's content, then itself. */
-export function draft(job: Job, survey: Survey, previous: Fold | undefined, { room, target }: Space): Draft {
+export function draft(job: Job, survey: Survey, { previous, summary }: Basis, { room, target }: Space): Draft {
   const { transcript, scale, pins } = job;
   const { messages, format } = transcript;
   const { tokensOf, newestUserAt } = survey;
   const sum = (frames: readonly Frame[]) => frames.reduce((total, frame) => total + tokensOf(frame), 0);
 
   const pinned = scale.text(smallestNote({ digest: EMPTY_DIGEST, pins, newestUserAt }));
-  const free = Math.max(0, target - pinned);
-  let noteShare = pinned + Math.max(free * NOTE_SHARE, Math.min(SMALL_NOTE.tokens, free * SMALL_NOTE.share));
+  let noteShare = pinned + noteShareOf(Math.max(0, target - pinned));
   const ceiling = tailCeiling(job, previous, target - noteShare);
 
   let digest = previous?.digest ?? EMPTY_DIGEST;
+  if (summary) digest = withSummary(digest, summary);
   let remaining = survey.frames;
   const misfits: Protected[] = [];
-  let plan: Retention = { tail: survey.recent, protectedFrames: [], misfits };
+  // A note may depend only on what its fold covers, so the tail does not reach back into the summary.
+  const recent = survey.recent.filter(
+    (frame) => startOf(frame) >= (summary?.through ?? 0) || frame === survey.recent.at(-1),
+  );
+  let plan: Retention = { tail: recent, protectedFrames: [], misfits };
 
   /** Plans again among the frames not yet folded, and reads those that now go into the digest. */
-  function replan(recent: readonly Frame[], required: readonly Protected[], allowance: number): void {
+  function replan(candidates: readonly Frame[], required: readonly Protected[], allowance: number): void {
     const left = new Set(remaining);
     plan = retain({
-      recent,
+      recent: candidates,
       required: required.filter(({ frame }) => left.has(frame)),
       wanted: survey.wanted.filter(({ frame }) => left.has(frame)),
       allowance,
@@ -144,11 +159,9 @@ function tailCeiling(
 ) {
   if (keepTailRatio === 0) return 0;
   const visible = inView(previous, messages.length).flatMap((at) => messages[at] ?? []);
-  const history = scale.atLeast(
-    visible.filter(({ role }) => role !== "system"),
-    most / keepTailRatio,
-  );
-  return Math.floor(keepTailRatio * history);
+  const history = visible.filter(({ role }) => role !== "system");
+  if (keepTailRatio * scale.total(history, 0).tokens > 3 * most) return most;
+  return Math.floor(keepTailRatio * scale.atLeast(history, most / keepTailRatio));
 }
 
 /** The words of these messages, for the note not to repeat. */

@@ -7,7 +7,7 @@ import type { Cut } from "../plan/shorten.js";
 import { NO_SIZE } from "../tokens/meter.js";
 import { startOf } from "../transcript/frames.js";
 import { applyFold, type View, wrapAttachment } from "./apply.js";
-import { draft, type Space, wordsOf } from "./draft.js";
+import { type Basis, draft, type Space, wordsOf } from "./draft.js";
 import { FOLD_VERSION, type Fold, inView, prefixOf, type Remark } from "./fold.js";
 import type { Job } from "./job.js";
 import { type Survey, survey as surveyOf } from "./survey.js";
@@ -33,7 +33,8 @@ export const fits = ({ view, weight }: Folded, tokens: number): boolean =>
   weight.tokens <= tokens && !weight.overLimit && view.faults.length === 0;
 
 /** Folds further than `previous` did. What it returns fits and is valid; otherwise it throws. */
-export function makeFold(job: Job, previous: Fold | undefined, attachments: readonly string[]): Folded {
+export function makeFold(job: Job, basis: Basis): Folded {
+  const { previous, attachments } = basis;
   const { scale, fixed, budget, trigger, aim, limits } = job;
   const survey = surveyOf(job, previous);
   const preamble = fixed.system + fixed.tools;
@@ -45,7 +46,7 @@ export function makeFold(job: Job, previous: Fold | undefined, attachments: read
 
   for (let attempt = 1; ; attempt++) {
     const target = Math.min(room, Math.max(trigger - taken - margin, trigger / 4) * aim);
-    const folded = foldInto(job, survey, previous, attachments, { room, target });
+    const folded = foldInto(job, survey, basis, { room, target });
     const { view, weight } = folded;
     const [fault] = view.faults;
     if (fault) {
@@ -69,16 +70,11 @@ export function shedOnly(job: Job, previous: Fold | undefined): Folded {
   return viewWith(job, complete(job, surveyOf(job, previous), fold));
 }
 
-function foldInto(
-  job: Job,
-  survey: Survey,
-  previous: Fold | undefined,
-  attachments: readonly string[],
-  space: Space,
-): Folded {
+function foldInto(job: Job, survey: Survey, basis: Basis, space: Space): Folded {
+  const { attachments } = basis;
   const { transcript, scale, pins } = job;
   const { messages } = transcript;
-  const plan = draft(job, survey, previous, space);
+  const plan = draft(job, survey, basis, space);
   const [first] = plan.tail;
   const count = !plan.needsNote ? 0 : first ? startOf(first) : messages.length;
   const covered = (indexes: readonly number[], reason: string) =>

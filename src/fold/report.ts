@@ -24,6 +24,19 @@ export interface MessageFate {
   readonly reason: string;
 }
 
+interface Spend {
+  readonly calls: number;
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+}
+
+/** What became of the model's summary at this fold. Without one, the digest stands alone. */
+export type SummaryReport =
+  /** `unknownNames` occur nowhere in the history, so the model may have made them up. */
+  | ({ readonly status: "used"; readonly unknownNames: readonly string[] } & Spend)
+  | ({ readonly status: "failed"; readonly reason: string; readonly detail: string } & Spend)
+  | { readonly status: "skipped"; readonly detail: string };
+
 export interface Report {
   readonly outcome: Outcome;
   readonly format: FormatName;
@@ -39,11 +52,13 @@ export interface Report {
   readonly messages: readonly MessageFate[];
   /** Faults that the history arrived with, and that the request no longer has. */
   readonly repairs: readonly { readonly index: number; readonly fault: FaultKind }[];
+  /** Present on a new fold, where a summarizer is configured. */
+  readonly summary: SummaryReport | undefined;
   /** Whatever had to give way. */
   readonly warnings: readonly string[];
 }
 
-type Heading = Pick<Report, "outcome" | "model" | "window">;
+type Heading = Pick<Report, "outcome" | "model" | "window" | "summary">;
 
 export function reportOn(job: Job, folded: Folded | undefined, heading: Heading): Report {
   const { transcript, scale, fixed, budget } = job;
