@@ -9,7 +9,10 @@ import { codingSession, toRequest } from "../.bench/conversation.js";
 import { compact, createCompactor } from "../dist/index.js";
 
 const textsOf = ({ messages }) =>
-  messages.flatMap(({ content, tool_calls = [] }) => [content ?? "", ...tool_calls.map((call) => call.function.arguments)]);
+  messages.flatMap(({ content, tool_calls = [] }) => [
+    content ?? "",
+    ...tool_calls.map((call) => call.function.arguments),
+  ]);
 const tokenise = (body) => textsOf(body).reduce((sum, text) => sum + countTokens(text), 0);
 
 function session(seed, tokens) {
@@ -21,7 +24,13 @@ function session(seed, tokens) {
 
 /** Median milliseconds of each task. */
 async function time(tasks, iterations) {
-  const bench = new Bench({ iterations, time: 0, warmupIterations: Math.ceil(iterations / 5), warmupTime: 0, throws: true });
+  const bench = new Bench({
+    iterations,
+    time: 0,
+    warmupIterations: Math.ceil(iterations / 5),
+    warmupTime: 0,
+    throws: true,
+  });
   for (const [index, task] of tasks.entries()) bench.add(String(index), task);
   return (await bench.run()).map(({ result }) => result.latency.p50);
 }
@@ -31,7 +40,14 @@ async function compare(work, floorName, [task, floor], iterations, target) {
   const [ours, theirs] = await time([task, floor], iterations);
   const verdict = target && `${target.text}: ${target.met(ours, theirs) ? "met" : "MISSED"}`;
   const round = (value) => Number(value.toPrecision(3));
-  rows.push({ work, ms: round(ours), floor: floorName, "floor ms": round(theirs), ratio: round(ours / theirs), target: verdict ?? "" });
+  rows.push({
+    work,
+    ms: round(ours),
+    floor: floorName,
+    "floor ms": round(theirs),
+    ratio: round(ours / theirs),
+    target: verdict ?? "",
+  });
 }
 const underOneMs = { text: "under 1 ms", met: (ours) => ours < 1 };
 const atMost = (ratio) => ({ text: `ratio ≤ ${ratio}`, met: (ours, theirs) => ours <= ratio * theirs });
@@ -73,12 +89,20 @@ for (const [label, tokens, budget, target] of [
 const folder = mkdtempSync(join(tmpdir(), "keepfold-bench-"));
 const file = join(folder, "request.json");
 writeFileSync(file, JSON.stringify(session(3, 130_000)));
-const node = (...args) => () => execFileSync(process.execPath, args, { stdio: "ignore" });
+const node =
+  (...args) =>
+  () =>
+    execFileSync(process.execPath, args, { stdio: "ignore" });
 const script = (code) => node("--input-type=module", "-e", code);
 const vocabulary = script('import "gpt-tokenizer/encoding/o200k_base"');
 await compare("keepfold --help", "bare node", [node("dist/cli/main.js", "--help"), script("")], 9);
 await compare('import "keepfold"', "bare node", [script('import "keepfold"'), script("")], 9);
-await compare("keepfold compact, 130k to 32k", "load tokenizer", [node("dist/cli/main.js", "compact", file, "-b", "32k"), vocabulary], 5);
+await compare(
+  "keepfold compact, 130k to 32k",
+  "load tokenizer",
+  [node("dist/cli/main.js", "compact", file, "-b", "32k"), vocabulary],
+  5,
+);
 await compare("keepfold inspect, 130k", "load tokenizer", [node("dist/cli/main.js", "inspect", file), vocabulary], 5);
 rmSync(folder, { recursive: true });
 
