@@ -2,7 +2,7 @@
 
 /** Gives a reason or a decision: what the work itself cannot show. */
 export const REASON =
-  /\b(?:because|since (?:it|the|we|this|they|that)|so that|due to|caus(?:e|ed|es|ing)|reason|that's why|to avoid|otherwise|the (?:issue|problem|bug|fix|solution) (?:is|was)|turns out|instead|rather than|decided|chose|depends? on|would (?:need|require|create|break))\b|原因|理由|ため|ので|判明|決定|因为|由于|所以|决定/i;
+  /\b(?:because|since (?:it|the|we|this|they|that)|so that|due to|caus(?:e|ed|es|ing)|reason|that's why|to avoid|otherwise|the (?:issue|problem|bug|fix|solution) (?:is|was|would be)|recommend|propose|next steps?|turns out|instead|rather than|decided|chose|depends? on|would (?:need|require|create|break))\b|原因|理由|ため|ので|判明|決定|因为|由于|所以|决定/i;
 
 /** Gives a finding or a failure. */
 export const FINDING =

@@ -42,7 +42,7 @@ export function listNames(
       const changed = files.get(path)?.changed;
       const folderCost = folders.has(folder) ? 0 : count(folder) + 2;
       // Where room is short, a file that was only looked at goes by its bare name.
-      if (!changed && folderCost > budget / 80) folder = "";
+      if (!changed && folderCost > budget / (name.tie === TIE.output ? 400 : 100)) folder = "";
       else cost += folderCost;
       cost += count(` ${baseName(path)} (${changed ? "changed; added" : ""}),`);
     } else if (!siblings) cost += count(name.home) + 2;
@@ -100,7 +100,7 @@ function byDensity(
       const activity = isFile(name.text) ? 1 : (1 + (homeOf(name)?.recent ?? 0)) ** 0.2;
       const worth = (worthOf(name) * activity) / (1 + earlier / 8);
       const price = count(` ${text}`);
-      return worth >= LEAST_WORTH ? { name, price, density: worth / price ** 1.2 } : [];
+      return worth >= LEAST_WORTH ? { name, price, density: worth / (price + (isFile(name.text) ? 2 : 0)) ** 1.2 } : [];
     })
     .sort((a, b) => b.density - a.density);
 }

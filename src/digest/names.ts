@@ -130,6 +130,8 @@ const decay = (age: number) => ({ recent: 2 ** (-age / RECENT_HALF_LIFE), lastin
 /** In proportion to the chance that the name is needed again. Files come back most, numbers and hashes least. */
 export function worthOf({ text, recent, lasting, tie, changed }: Name): number {
   const use = (recent + lasting) ** 0.75;
-  if (isFile(text)) return 2.2 * use + (changed ? 3 : 0);
+  if (isFile(text)) return (tie === TIE.output ? 1.2 : 2.2) * use + (changed ? 3 : 0);
+  // Timestamps and sizes, unless someone spoke of them.
+  if (/^[\dT-]+$/.test(text) && tie !== TIE.mention && tie < TIE.usedInFile) return use / 5;
   return use * (/\d/.test(text) ? 0.65 : 1) * (tie === TIE.output ? 0.6 : 1) + (changed ? 0.4 : 0);
 }

@@ -65,7 +65,8 @@ export function userPieces(text: string): Piece[] {
     if (isRule && atAnEnd) return RULE_WEIGHT;
     if (offset === 0) return 7.5;
     if (inCode) return 1.6 / (1 + offset / 3000);
-    return isLast ? 5.5 : (isRule ? 6.5 : 4.1 + insightOf(sentence) / 3) / (1 + offset / 2000);
+    if (isRule) return 6.5 / (1 + offset / 10_000);
+    return isLast ? 5.5 : (4.1 + insightOf(sentence) / 3) / (1 + offset / 2000);
   });
 }
 
@@ -103,5 +104,5 @@ export const reasoningPieces = (text: string): Piece[] =>
   weigh(text, ({ text: sentence, inCode }) => {
     const insight = inCode || sentence.length < 60 || /^The user/.test(sentence) ? 0 : insightOf(sentence);
     const doubt = INTENT.test(sentence) || /\?\s*$/.test(sentence) ? 0.6 : 1;
-    return insight && (doubt * (1.2 + insight + (SPECIFIC.test(sentence) ? 0.6 : 0))) / (1 + text.length / 8000);
+    return insight && (doubt * (0.8 + insight + (SPECIFIC.test(sentence) ? 0.6 : 0))) / (1 + text.length / 8000);
   });

@@ -29,7 +29,7 @@ export function rank({ entries, now }: Digest): Candidate[] {
     const lasts = entry.voice === "standing" || (entry.voice === "plan" && !isDone);
     const recency = (isDone ? 0.45 : 1) * ((lasts ? 1 : 0.7 + 0.3 / (1 + age / 80)) + 0.8 / (1 + (age / 6) ** 2));
     // A command's last outcome is the state of things; earlier ones are history.
-    const factor = entry.key && newest.get(entry.key) !== entry ? recency * 0.55 : recency;
+    const factor = entry.key && newest.get(entry.key) !== entry ? recency * 0.5 : recency;
     const asked = entry.voice === "assistant" ? questionsIn(entry, entries[index + 1]) : [];
     for (const piece of entry.pieces) {
       if (piece.weight === 0) continue;

@@ -50,7 +50,8 @@ export function toolEntries(exchange: Exchange): Entry[] {
     const call = { text: `${clip(summary, 70)} (rejected) `, weight: 3 };
     return [{ at, voice: "tool", label, pieces: [call, ...(reason ? userPieces(reason) : [])] }];
   }
-  if (failed && action.role !== "shell") return entry(1, outcomePieces(exchange, text, 1.8));
+  if (failed && action.role !== "shell")
+    return entry(1, outcomePieces(exchange, text, action.role === "edit" ? 1.5 : 3.6), text.slice(0, 30));
 
   switch (action.role) {
     case "question": {
@@ -79,17 +80,26 @@ export function toolEntries(exchange: Exchange): Entry[] {
     case "read":
       return entry(0.6, exchange.inDetail ? bulkPieces(text, text.length < SHORT_OUTPUT ? 1.2 : 0.55) : []);
     case "shell": {
-      const [check] = CHECK_COMMAND.exec(action.command.slice(0, 300)) ?? [];
-      const worth = (check ? 3.8 : 2) + (failed || FAILURE.test(text) ? 0.4 : 0);
-      // Each commit is an event of its own, while each run of the tests outdates the one before.
-      const key =
-        check && !/^(?:git|gh) /.test(check) ? check.replace(/\w*test\w*/, "test") : `${summary} ${check ? at : ""}`;
-      return entry(text ? 1 : worth * 0.8, outcomePieces(exchange, text, worth), key);
+      const { key, worth } = weighCommand(exchange, text);
+      return entry(text ? 1 : worth * 0.7, outcomePieces(exchange, text, worth), key);
     }
     default:
       // For an agent that does not work on files, what its tools return is the substance of the work.
       return entry(3.8, dataPieces(exchange.inDetail ? text : clip(text, 600)));
   }
+}
+
+/** Runs with one key outdate each other, so the last build, test run and commit stand out from those before. */
+function weighCommand({ action, failed }: Exchange, output: string): { key: string; worth: number } {
+  const key = describe(action);
+  if (/command not found/.test(output.slice(0, 300))) return { key, worth: 4.5 };
+  const [check] = CHECK_COMMAND.exec(action.command.slice(0, 300)) ?? [];
+  const trouble = failed || FAILURE.test(output) ? 0.4 : 0;
+  if (!check) return { key, worth: 2 + trouble };
+  // What was opened or merged stays so.
+  if (check.startsWith("gh ")) return { key, worth: 5.5 };
+  if (check.startsWith("git ") && check !== "git commit") return { key, worth: 3.6 + trouble };
+  return { key: check.replace(/\w*test\w*/, "test"), worth: 5.4 + trouble };
 }
 
 function planEntry(at: number, action: Action): Entry {
@@ -132,7 +142,7 @@ function outcomePieces({ inDetail, failed }: Exchange, text: string, worth: numb
   return lines.map((line, index) => {
     const place = order.indexOf(index);
     if (place >= 0)
-      return { text: `${clip(line, 220)}\n`, weight: (telling.length ? worth : worth * 0.7) / (1 + place / 2) };
+      return { text: `${clip(line, 220)}\n`, weight: (telling.length ? worth : worth * 0.7) / (1 + place / 1.5) };
     return inDetail ? { text: `${clip(line, 400)}\n`, weight: 0.8 / (1 + index / 15) ** 0.7 } : GAP;
   });
 }

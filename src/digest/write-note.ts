@@ -23,7 +23,7 @@ export interface Note {
   readonly incomplete: readonly ("task" | "newest user message" | "standing instructions" | "summary")[];
 }
 
-const NAME_SHARE = 0.4;
+const NAME_SHARE = 0.385;
 const MOST_NAME_TOKENS = 4000;
 /** The least of a request that is still worth having. */
 const STUB_CHARACTERS = 120;
