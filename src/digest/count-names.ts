@@ -54,9 +54,10 @@ export function countChanges(tally: NameTally, at: number, { role, files }: Acti
 
 /** An edit repeats the code around its change, so a definition is new only if the call holds it just once. */
 function addedBy({ text }: Action, written: string): Set<string> {
-  const times = new Map<string, number>();
-  for (const name of definedIn(text)) times.set(name, (times.get(name) ?? 0) + 1);
   const isPatch = text.includes("*** Begin Patch");
+  const times = new Map<string, number>();
+  for (const name of definedIn(isPatch ? written.replace(/^-/gm, "") : text))
+    times.set(name, (times.get(name) ?? 0) + 1);
   const fresh = isPatch ? (written.match(/^\+.*/gm) ?? []).join("\n") : written;
   return new Set(definedIn(fresh).filter((name) => times.get(name) === 1));
 }

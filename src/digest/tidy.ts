@@ -27,9 +27,9 @@ const isJson = (text: string) => /^\s*(?:\[\s*)?\{\s*\\?"/.test(text);
 /** Quotes, escapes and indents are a third of JSON's tokens. */
 export const loosenJson = (json: string): string =>
   json
-    .replace(/\\+u([\da-f]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
-    .replace(/\\*"|(?<=[{[])\s+/g, "")
-    .replace(/(?:\\+[nrt]|\s){2,}|\\+[nrt]/g, " ")
+    .replace(/\\{1,4}u([\da-f]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+    .replace(/\\{0,7}"|(?<=[{[])\s+/g, "")
+    .replace(/(?:\\{1,4}[nrt]|\s){2,}|\\{1,4}[nrt]/g, " ")
     .replace(/\|(?: ?\|)+/g, "|");
 
 export const tidyOutput = (text: string): string =>
