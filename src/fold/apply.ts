@@ -78,7 +78,7 @@ function arrange(transcript: Transcript, fold: Layout, kept: readonly Item[]): I
   const { rules } = format;
   const sourceOf = (item: Item) => item.sources[0] ?? -1;
   const isPlainUser = (item?: Item): item is Item => item?.message.role === "user" && !item.message.foreign;
-  const say = (text: string) => itemOf(format, format.userMessage(text));
+  const say = (text: string) => itemOf(format, format.userMessage(text.toWellFormed()));
 
   const precedesNote = (item: Item) =>
     !rules.compactionHidesPast && sourceOf(item) <= fold.compaction && fold.compaction < fold.covers.count;
@@ -98,7 +98,8 @@ function arrange(transcript: Transcript, fold: Layout, kept: readonly Item[]): I
   else opening.push(...attachments);
 
   const firstTurnEnd = body.findIndex(({ message }) => message.role === "assistant" || message.role === "system");
-  const systemAt = firstTurnEnd >= 0 ? firstTurnEnd : rules.systemPrecedesAssistant ? body.length : 0;
+  // Either place stays the same as the history grows.
+  const systemAt = !rules.systemPrecedesAssistant ? 0 : firstTurnEnd >= 0 ? firstTurnEnd : body.length;
   const ordered = [...body.slice(0, systemAt), ...carried, ...body.slice(systemAt)];
   if (opening.length === 0) return [...head, ...ordered];
   const note = say(opening.join("\n"));

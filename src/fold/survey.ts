@@ -13,6 +13,7 @@ export interface Survey {
   readonly frames: readonly Frame[];
   /** The frames that may form the tail. */
   readonly recent: readonly Frame[];
+  /** Kept ahead of the tail's claim: frames that declare tools, and a small window of the provider's own. */
   readonly declaring: readonly Protected[];
   readonly wanted: readonly Protected[];
   /** System messages inside the history, still in effect or not. */
@@ -28,8 +29,10 @@ export interface Survey {
 }
 
 const FOLDED: Message = { role: "system", parts: [] };
+/** A larger window than this share of the context competes with the other protected frames. */
+const WINDOW_SHARE = 0.1;
 
-export function survey({ transcript, scale, protection }: Job, previous: Fold | undefined): Survey {
+export function survey({ transcript, scale, protection, trigger }: Job, previous: Fold | undefined): Survey {
   const { messages, format } = transcript;
   const indexes = inView(previous, messages.length);
   // Blanks hold the place of folded messages, so that indexes stay those of the record.
@@ -60,6 +63,10 @@ export function survey({ transcript, scale, protection }: Job, previous: Fold | 
     return leftOut.reduce((tokens, part) => tokens - scale.part(part) + 1, scale.message(message));
   };
 
+  const tokensOf = ({ members }: Frame) => members.reduce((sum, at) => sum + tokensAt(at), 0);
+  const held = window.map((frame) => ({ frame, reason: "kept by the provider's own compaction" }));
+  const isSmall = held.every(({ frame }) => tokensOf(frame) <= trigger * WINDOW_SHARE);
+
   const replaced = supersededSystem(visible);
   const systemMessages = indexes.filter((at) => messages[at]?.role === "system");
   const system = systemMessages.filter((at) => !replaced.has(at));
@@ -67,17 +74,14 @@ export function survey({ transcript, scale, protection }: Job, previous: Fold | 
   return {
     frames,
     recent: after.filter((frame) => startOf(frame) >= (previous?.covers.count ?? 0)),
-    declaring: declaringFrames(hidesPast ? after : all, messages),
-    wanted: [
-      ...wantedFrames(after, protection),
-      ...window.map((frame) => ({ frame, reason: "kept by the provider's own compaction" })),
-    ],
+    declaring: [...declaringFrames(hidesPast ? after : all, messages), ...(isSmall ? held : [])],
+    wanted: [...wantedFrames(after, protection), ...held],
     system,
     superseded: systemMessages.filter((at) => replaced.has(at)),
     compaction,
     staleBefore: stale,
     newestUserAt: messages.findLastIndex(holdsUserWords),
     permanentTokens: system.reduce((sum, at) => sum + tokensAt(at), block ? scale.part(block) + 30 : 0),
-    tokensOf: ({ members }) => members.reduce((sum, at) => sum + tokensAt(at), 0),
+    tokensOf,
   };
 }
