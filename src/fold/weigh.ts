@@ -34,6 +34,8 @@ export function weighView({ transcript, scale, fixed, limits }: Job, fold: Layou
   return { tokens, bytes, overLimit: brokenLimit(messages, bytes, limits) };
 }
 
+const ADDED = "note and attachments";
+
 /** The refusal for a view that does not fit, naming what fills it. */
 export function overBudget(job: Job, view: View, { tokens, overLimit }: Weight): KeepfoldError {
   const { scale, fixed, budget, transcript, pins } = job;
@@ -45,10 +47,22 @@ export function overBudget(job: Job, view: View, { tokens, overLimit }: Weight):
   const add = (what: string, more: number) => fill.set(what, (fill.get(what) ?? 0) + more);
   for (const { message, sources } of view.items) {
     const at = sources.at(-1);
-    if (message.role === "system") add("system", scale.message(message));
-    else if (at === undefined) add(pins.length > 0 ? "pins and note" : "note and attachments", scale.message(message));
-    else add(`message ${at + transcript.lead.length} (${message.role})`, scale.message(message));
+    const size = scale.message(message);
+    // The note and attachments may be joined to a message, which is not to blame for them.
+    const own = Math.min(
+      size,
+      scale.atLeast(
+        sources.flatMap((source) => transcript.messages[source] ?? []),
+        size,
+      ),
+    );
+    if (message.role === "system") add("system", own);
+    else if (at !== undefined) add(`message ${at + transcript.lead.length} (${message.role})`, own);
+    add(ADDED, size - own);
   }
+  const pinned = Math.min(scale.text(pins.join("\n")), fill.get(ADDED) ?? 0);
+  add("pins", pinned);
+  add(ADDED, -pinned);
   const largest = [...fill].filter(([, size]) => size > 0).sort((a, b) => b[1] - a[1]);
   const listed = largest.slice(0, 5).map(([what, size]) => `${what} ${size}`);
   return new KeepfoldError(
