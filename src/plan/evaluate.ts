@@ -23,5 +23,5 @@ export function brokenLimit(messages: readonly Message[], bytes: number, limits:
 /** The size past which a fold is due. Where the fixed part nearly fills the threshold, the history still gets room. */
 export function triggerOf(threshold: number, budget: number, fixed: number): number {
   const tokens = threshold <= 1 ? threshold * budget : threshold;
-  return Math.floor(Math.min(budget, Math.max(tokens, fixed + tokens / 4)));
+  return Math.floor(Math.min(budget, Math.max(tokens, fixed + Math.max(tokens, fixed) / 4)));
 }
