@@ -7,6 +7,8 @@ const HEADROOM = 1.03;
 const LOWEST_RATIO = 0.75;
 /** More than this is the sum of several passes, as when the provider ran tools of its own. */
 const HIGHEST_RATIO = 4;
+/** With more media than this to each token of text, a small error in its price would pass for a large one in the ratio. */
+const MOST_MEDIA = 0.5;
 
 interface Reading {
   readonly text: number;
@@ -17,8 +19,9 @@ interface Reading {
 export class Calibration {
   readonly #readings = new LRUCache<string, Reading[]>({ max: 10_000 });
 
-  /** Files a reading under each key. Returns false, and learns nothing, where it cannot be true. */
+  /** Files a reading under each key. Returns false, and learns nothing, where it cannot be trusted. */
   record(keys: readonly string[], sent: Size, reported: number): boolean {
+    if (sent.guessed && sent.other > sent.text * MOST_MEDIA) return false;
     const ratio = (reported - sent.other) / sent.text;
     if (!(ratio >= LOWEST_RATIO && ratio <= HIGHEST_RATIO)) return false;
     for (const key of keys) {
