@@ -47,8 +47,11 @@ export const aiSdk: Format = {
 
   promptTokens(response) {
     // A result's own usage may be the sum over its steps.
-    const { inputTokens } = asObject(asObject(asArray(response.steps).at(-1) ?? response).usage);
-    return asNumber(inputTokens) ?? asNumber(asObject(inputTokens).total);
+    const usage = asObject(asObject(asArray(response.steps).at(-1) ?? response).usage);
+    const input = asNumber(usage.inputTokens) ?? asNumber(asObject(usage.inputTokens).total);
+    if (input === undefined) return undefined;
+    // Bedrock's Converse uses the same name for the uncached tokens alone, and reports the others beside them.
+    return input + (asNumber(usage.cacheReadInputTokens) ?? 0) + (asNumber(usage.cacheWriteInputTokens) ?? 0);
   },
 };
 

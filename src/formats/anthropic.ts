@@ -2,6 +2,7 @@ import { asArray, asNumber, asObject, asString, type JsonObject, type Path } fro
 import { measureMedia } from "../transcript/media.js";
 import type { Part } from "../transcript/message.js";
 import {
+  argumentsSlot,
   hasBlock,
   joinBlocks,
   json,
@@ -96,7 +97,7 @@ function readBlock(block: JsonObject, path: Path): Part | Part[] {
   }
   if (type.endsWith("tool_use")) {
     const server = type !== "tool_use";
-    const slot = server ? undefined : { path: [...path, "input"], encode: JSON.parse };
+    const slot = server ? undefined : argumentsSlot(block.input, [...path, "input"]);
     const call = { id: asString(block.id), name: asString(block.name), text: json(block.input) };
     return { kind: "call", ...call, server, slot, block: path };
   }

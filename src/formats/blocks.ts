@@ -1,6 +1,7 @@
 import { KeepfoldError } from "../error.js";
+import { checkDepth } from "../transcript/fingerprint.js";
 import { asArray, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
-import type { Message, OpaquePart, Part, Role, TextPart } from "../transcript/message.js";
+import type { Message, OpaquePart, Part, Role, Slot, TextPart } from "../transcript/message.js";
 
 // What the formats' readers share.
 
@@ -18,7 +19,17 @@ export const blank = (block: Path): OpaquePart => ({ kind: "opaque", text: "", m
 export const textOrBlank = (value: unknown, block: Path, path: Path): Part =>
   /\S/.test(asString(value)) ? text(value, block, path) : blank(block);
 
+/** For formats that take a blank text beside other content: a message of nothing else has no content. */
+export const unlessBlank = (parts: Part[]): Part[] =>
+  parts.every((part) => part.kind === "text" && !/\S/.test(part.text)) ? [] : parts;
+
 export const json = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? "{}"));
+
+/** Arguments go back as they came: as text, or as the value that the text spells. */
+export const argumentsSlot = (value: unknown, path: Path): Slot => ({
+  path,
+  encode: typeof value === "string" ? String : JSON.parse,
+});
 
 const SEALED = /encrypted|signature/i;
 const BASE64_START = /^(?:data:[^,]{0,100},)?[\w+/-]{1000}/;
@@ -82,8 +93,9 @@ export const hasBlock = ({ content }: JsonObject, test: (block: JsonObject) => b
   Array.isArray(content) && content.some((block) => test(asObject(block)));
 
 /** The texts in a system prompt, whether it is a string, a message, blocks or parts. */
-export function textsIn(value: unknown): string[] {
+export function textsIn(value: unknown, depth = 0): string[] {
+  checkDepth(depth);
   if (typeof value === "string") return [value];
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  return isObject(value) ? textsIn(value.text ?? value.content ?? value.parts) : [];
+  if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, depth + 1));
+  return isObject(value) ? textsIn(value.text ?? value.content ?? value.parts, depth + 1) : [];
 }

@@ -25,7 +25,7 @@ export function openEnvelope(input: unknown, formatName?: FormatName): Envelope 
   if (!format) throw new KeepfoldError("INVALID_INPUT", "the body has no `messages`, `input` or `contents`");
   const body = asObject(input);
   const { listKey } = format;
-  const history = Array.isArray(input) ? input : body[listKey];
+  const history = Array.isArray(input) ? input : (format.expand?.(body[listKey]) ?? body[listKey]);
   const model = asString(body.model) || asString(asObject(body.model).modelId) || undefined;
 
   // Responses and Gemini's SDK take a lone prompt as a string.

@@ -39,6 +39,8 @@ export interface Format {
   readonly rules: WireRules;
   /** True only for a message that no other format could have produced. */
   owns(message: JsonObject): boolean;
+  /** The history as a list of messages, where the body may also give it in a shorter form. */
+  expand?(history: unknown): unknown;
   read(message: JsonObject): Message;
   preamble(body: JsonObject): Preamble;
   maxOutput(body: JsonObject): unknown;

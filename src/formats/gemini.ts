@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { Part } from "../transcript/message.js";
-import { blank, json, message, opaque, readContent, text, textsIn } from "./blocks.js";
+import { argumentsSlot, blank, json, message, opaque, readContent, text, textsIn, unlessBlank } from "./blocks.js";
 import type { Format } from "./format.js";
 
 export const gemini: Format = {
@@ -9,9 +9,18 @@ export const gemini: Format = {
   listKey: "contents",
   rules: { resultsFollow: "in-one-message", callsFollowInput: true },
   owns: (raw) => Array.isArray(raw.parts),
+
+  // The SDK also takes one turn, or just the parts of one.
+  expand(contents) {
+    const items = isObject(contents) ? [contents] : asArray(contents);
+    if (items.length === 0) return undefined;
+    if (items.some(isTurn)) return items;
+    return [{ role: "user", parts: items.map((part) => (typeof part === "string" ? { text: part } : part)) }];
+  },
+
   read: (raw) =>
-    "parts" in raw || "role" in raw
-      ? message(raw.role ?? "user", readContent(raw.parts, ["parts"], readPart))
+    isTurn(raw)
+      ? message(raw.role ?? "user", unlessBlank(readContent(raw.parts, ["parts"], readPart)))
       : message(undefined, []),
 
   preamble(body) {
@@ -37,6 +46,8 @@ export const gemini: Format = {
   promptTokens: (response) => asNumber(field(asObject(field(response, "usageMetadata")), "promptTokenCount")),
 };
 
+const isTurn = (value: unknown): boolean => isObject(value) && ("parts" in value || "role" in value);
+
 /** The API takes every field in camel case or in snake case. */
 const keyOf = (object: JsonObject, name: string): string =>
   name in object ? name : name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -54,7 +65,7 @@ function readPart(part: JsonObject, block: Path): Part | Part[] {
 function readData(part: JsonObject, block: Path): Part {
   const call = field(part, "functionCall");
   if (isObject(call)) {
-    const slot = { path: [...block, keyOf(part, "functionCall"), "args"], encode: JSON.parse };
+    const slot = argumentsSlot(call.args, [...block, keyOf(part, "functionCall"), "args"]);
     return { kind: "call", id: idOf(call), name: asString(call.name), text: json(call.args), slot, block };
   }
   const response = field(part, "functionResponse");

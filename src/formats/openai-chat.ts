@@ -1,7 +1,17 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { CallPart, Part } from "../transcript/message.js";
-import { hasBlock, joinContents, json, message, opaque, readContent, textBlock, textOrBlank } from "./blocks.js";
+import {
+  argumentsSlot,
+  hasBlock,
+  joinContents,
+  json,
+  message,
+  opaque,
+  readContent,
+  textBlock,
+  textOrBlank,
+} from "./blocks.js";
 import type { Format } from "./format.js";
 
 export const openaiChat: Format = {
@@ -73,7 +83,7 @@ function readCall(call: JsonObject, block: Path): CallPart {
   const { name, [key]: input } = asObject(call[holder]);
   const signed = Boolean(asObject(asObject(call.extra_content).google).thought_signature);
   // Some local servers take arguments as an object.
-  const slot = { path: [...block, holder, key], encode: typeof input === "string" ? String : JSON.parse };
+  const slot = argumentsSlot(input, [...block, holder, key]);
   const id = asString(call.id);
   return { kind: "call", id, name: asString(name), text: json(input), signed, slot: signed ? undefined : slot, block };
 }

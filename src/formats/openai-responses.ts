@@ -1,7 +1,18 @@
-import { asNumber, asObject, asString, type JsonObject, type Path, tryParse } from "../transcript/json.js";
+import { asNumber, asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { Message, Part } from "../transcript/message.js";
-import { hasBlock, joinContents, json, message, opaque, readContent, text, textsIn } from "./blocks.js";
+import {
+  argumentsSlot,
+  hasBlock,
+  joinContents,
+  json,
+  message,
+  opaque,
+  readContent,
+  text,
+  textsIn,
+  unlessBlank,
+} from "./blocks.js";
 import type { Format } from "./format.js";
 
 const inputText = (text: string): JsonObject => ({ type: "input_text", text });
@@ -94,7 +105,9 @@ function readItem(item: JsonObject): Message {
     return { role: "tool", parts: [{ kind: "result", id, content: readOutput(item), failed, block }] };
   }
   if ("role" in item || type === "message" || (!type && !item.id)) {
-    return message(item.role, readContent(item.content, ["content"], readBlock));
+    const parts = readContent(item.content, ["content"], readBlock);
+    // An item with a server id stays even if blank, since the reasoning before it needs it.
+    return message(item.role, item.id && item.role === "assistant" ? parts : unlessBlank(parts));
   }
   // Hosted calls and references are single items of the model's response.
   const approvalId = asString(item.approval_request_id);
@@ -105,7 +118,7 @@ function readItem(item: JsonObject): Message {
 function readCall(item: JsonObject, id: string): Part {
   const key = ["arguments", "input", "action", "actions", "operation"].find((name) => name in item) ?? "arguments";
   const name = asString(item.name) || asString(item.type).replace(/_call$/, "");
-  const slot = { path: [key], encode: typeof item[key] === "string" ? String : tryParse };
+  const slot = argumentsSlot(item[key], [key]);
   return { kind: "call", id, name, text: json(item[key]), slot, block: [] };
 }
 

@@ -1,4 +1,4 @@
-import { isObject, tryParse } from "./json.js";
+import { tryParse } from "./json.js";
 
 const isLowSurrogate = (code: number) => code >= 0xdc00 && code <= 0xdfff;
 
@@ -23,7 +23,23 @@ export function cutMiddle(text: string, keep: number): string {
 
 /** Shortens a call's arguments. JSON stays valid and keeps its shape: each long string in it is cut to `keep`. */
 export function cutArguments(text: string, keep: number): string {
-  const parsed = tryParse(text);
-  if (!isObject(parsed)) return cutMiddle(text, keep);
-  return JSON.stringify(parsed, (_, value) => (typeof value === "string" ? cutMiddle(value, keep) : value));
+  if (typeof tryParse(text) !== "object") return cutMiddle(text, keep);
+  // Only strings are rewritten: writing the whole value again would round its long numbers.
+  let cut = "";
+  let copied = 0;
+  let start = -1;
+  for (const { 0: token, index } of text.matchAll(/\\.|"(?:\s*:)?/g)) {
+    if (token.startsWith("\\")) continue;
+    if (start < 0) {
+      start = index;
+      continue;
+    }
+    const isKey = token.endsWith(":");
+    if (!isKey && index - start > keep) {
+      cut += text.slice(copied, start) + JSON.stringify(cutMiddle(JSON.parse(text.slice(start, index + 1)), keep));
+      copied = index + 1;
+    }
+    start = -1;
+  }
+  return cut + text.slice(copied);
 }

@@ -4,6 +4,10 @@ import { asObject, isObject, type JsonObject } from "./json.js";
 
 export const MAX_DEPTH = 200;
 
+export function checkDepth(depth: number): void {
+  if (depth > MAX_DEPTH) throw new KeepfoldError("INPUT_TOO_LARGE", `nested deeper than ${MAX_DEPTH} levels`);
+}
+
 // Clients move these from request to request without changing what the model reads.
 const CACHE_MARKERS = new Set(["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint"]);
 const MARKER_BYTES = 64;
@@ -24,8 +28,9 @@ export function fingerprint(raw: unknown, previousHash: string): Fingerprint {
 
   function canonical(value: unknown, depth: number): unknown {
     if (typeof value === "string") wellFormed &&= value.isWellFormed();
+    if (typeof value === "bigint") throw new KeepfoldError("INVALID_INPUT", "a BigInt cannot be sent as JSON");
     if (typeof value !== "object" || value === null) return value;
-    if (depth > MAX_DEPTH) throw new KeepfoldError("INPUT_TOO_LARGE", `nested deeper than ${MAX_DEPTH} levels`);
+    checkDepth(depth);
     if (Array.isArray(value)) return value.map((item) => canonical(item, depth + 1));
     if (value instanceof Uint8Array || value instanceof ArrayBuffer) {
       return Buffer.from(new Uint8Array(value)).toString("base64");
