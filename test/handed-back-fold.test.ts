@@ -63,7 +63,7 @@ describe("a fold that is handed back", () => {
     ["a compaction block that is not there", { compaction: 3 }],
   ])("with %s gives a sound request or is refused", (_, damage) => expectSoundOrRefused(damage));
 
-  it.fails("with a prefix past the end gives a sound request or is refused", () =>
+  it("with a prefix past the end gives a sound request or is refused", () =>
     expectSoundOrRefused({ seen: { count: 9999, hash: "" }, covers: { count: 5000, hash: "" } }));
 
   async function expectSoundOrRefused(damage: object) {

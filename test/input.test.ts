@@ -165,3 +165,22 @@ describe.each(formats)("in %s", (format) => {
     });
   });
 });
+
+describe("roles as people write them", () => {
+  const withRole = (role: string) => [
+    { role, content: "Rename the exporter." },
+    { role: "assistant", content: "word ".repeat(3000) },
+    { role: "user", content: "Go on." },
+  ];
+
+  it.each(["User", " user ", "human"])("reads %j as the user", async (role) => {
+    const { fold, report } = await compact(withRole(role), { budget: 1000 });
+    expect(fold?.note).toMatch(/^\[user.*Rename the exporter/m);
+    expect(report.warnings).toEqual([]);
+  });
+
+  it("warns when it folds a role that it does not know", async () => {
+    const { report } = await compact(withRole("visitor"), { budget: 1000 });
+    expect(report.warnings).toEqual(["message 0 has a role that no provider knows, and was read as output"]);
+  });
+});

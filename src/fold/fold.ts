@@ -50,7 +50,7 @@ export const prefixOf = (messages: readonly Recorded[], count: number): Prefix =
 });
 
 export const startsWith = (messages: readonly Recorded[], { count, hash }: Prefix): boolean =>
-  prefixOf(messages, count).hash === hash;
+  count <= messages.length && prefixOf(messages, count).hash === hash;
 
 /** Indexes of the messages that a fold leaves in view. */
 export function inView(fold: Pick<Fold, "kept" | "covers"> | undefined, length: number): number[] {

@@ -70,9 +70,11 @@ export function reportOn(job: Job, folded: Folded | undefined, heading: Heading)
   const note = folded ? scale.tokens({ text: scale.meter.text(folded.fold.note), other: 0, guessed: false }) : 0;
   const fateAt = folded ? fatesIn(folded) : () => ({ fate: "kept", reason: "no fold" }) as const;
   const fates: MessageFate[] = lead.map(({ role }, index) => ({ index, role, fate: "kept", reason: "system" }));
-  for (const [at, { role }] of messages.entries()) {
+  const strangers: number[] = [];
+  for (const [at, { role, foreign }] of messages.entries()) {
     const { fate, reason } = fateAt(at);
     fates.push({ index: lead.length + at, role, fate, reason });
+    if (foreign && fate === "folded") strangers.push(lead.length + at);
   }
   return {
     ...heading,
@@ -88,7 +90,12 @@ export function reportOn(job: Job, folded: Folded | undefined, heading: Heading)
     },
     messages: fates,
     repairs: folded?.view.repairs.map(({ at, fault }) => ({ index: lead.length + at, fault })) ?? [],
-    warnings: [...(folded?.fold.warnings ?? [])],
+    warnings: [
+      ...(folded?.fold.warnings ?? []),
+      ...strangers
+        .slice(0, 3)
+        .map((index) => `message ${index} has a role that no provider knows, and was read as output`),
+    ],
   };
 }
 

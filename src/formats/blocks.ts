@@ -63,7 +63,9 @@ const ROLES = new Map<unknown, Role>([
   ["system", "system"],
   ["developer", "system"],
   ["user", "user"],
+  ["human", "user"],
   ["assistant", "assistant"],
+  ["ai", "assistant"],
   ["model", "assistant"],
   ["tool", "tool"],
   ["function", "tool"],
@@ -71,7 +73,7 @@ const ROLES = new Map<unknown, Role>([
 
 export function message(wireRole: unknown, parts: Part[]): Message {
   if (typeof wireRole !== "string") throw new KeepfoldError("INVALID_INPUT", "it has no role");
-  const role = ROLES.get(wireRole);
+  const role = ROLES.get(wireRole.trim().toLowerCase());
   if (!role) return { role: "user", parts, foreign: true };
   return { role: role === "user" && parts.some((part) => part.kind === "result") ? "tool" : role, parts };
 }

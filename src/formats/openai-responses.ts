@@ -119,7 +119,7 @@ function readCall(item: JsonObject, id: string): Part {
   const key = ["arguments", "input", "action", "actions", "operation"].find((name) => name in item) ?? "arguments";
   const name = asString(item.name) || asString(item.type).replace(/_call$/, "");
   const slot = argumentsSlot(item[key], [key]);
-  return { kind: "call", id, name, text: json(item[key]), slot, block: [] };
+  return { kind: "call", id, name, text: json(item[key]), tied: Boolean(item.id), slot, block: [] };
 }
 
 function readOutput({ type, output }: JsonObject): Part[] {

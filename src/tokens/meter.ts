@@ -15,6 +15,8 @@ const MESSAGE_FRAMING = 4;
 const CALL_FRAMING = 6;
 /** A referenced image may be of any size, so it is priced as a large one. */
 const UNKNOWN_SIZE = { width: 2048, height: 2048 };
+const SLICES = 200;
+const SLICE = 300;
 const CACHED_CHARACTERS = 4_000_000;
 
 export const addSizes = (a: Size, b: Size): Size => ({
@@ -28,6 +30,7 @@ export const NO_SIZE: Size = { text: 0, other: 0, guessed: false };
 /** Measures messages for one model and remembers what it has measured. */
 export class Meter {
   readonly #messages = new WeakMap<Message, Size>();
+  readonly #sampled = new WeakMap<Message, Size>();
   readonly #texts = new LRUCache<string, number>({
     maxSize: CACHED_CHARACTERS,
     sizeCalculation: (_, text) => text.length + 64,
@@ -55,14 +58,43 @@ export class Meter {
   message(message: Message): Size {
     let size = this.#messages.get(message);
     if (!size) {
-      size = this.sketch(message, this.text);
+      size = this.#sizeOf(message, this.text);
       this.#messages.set(message, size);
     }
     return size;
   }
 
-  /** A message's size under another counter, such as a cheap estimate. */
-  sketch(message: Message, count: CountTokens): Size {
+  sampled(message: Message): Size | undefined {
+    return this.#sampled.get(message);
+  }
+
+  /** Sizes messages at a bounded cost, by the tokens that a character takes in slices spread evenly over them. */
+  sample(messages: readonly Message[]): void {
+    const texts: string[] = [];
+    for (const message of messages) this.#sizeOf(message, (text) => texts.push(text));
+    const stride = texts.reduce((sum, { length }) => sum + length, 0) / SLICES;
+    if (stride <= SLICE * 4) {
+      for (const message of messages) this.message(message);
+      return;
+    }
+    let rate = 0;
+    let next = stride / 2;
+    for (const text of texts) {
+      for (; next < text.length; next += stride) {
+        const from = Math.max(0, Math.min(next, text.length - SLICE));
+        const slice = text.slice(from, from + SLICE);
+        rate += this.count(slice) / slice.length / SLICES;
+      }
+      next -= text.length;
+    }
+    for (const message of messages)
+      this.#sampled.set(
+        message,
+        this.#sizeOf(message, (text) => text.length * rate),
+      );
+  }
+
+  #sizeOf(message: Message, count: CountTokens): Size {
     const framing: Size = { ...NO_SIZE, other: MESSAGE_FRAMING };
     return message.parts.reduce((size, part) => addSizes(size, this.part(part, count)), framing);
   }

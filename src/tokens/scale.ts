@@ -1,5 +1,5 @@
 import type { Message, Part } from "../transcript/message.js";
-import { type Meter, roughCount, type Size } from "./meter.js";
+import { type Meter, NO_SIZE, type Size } from "./meter.js";
 
 /** `exact`: the model's own tokenizer. `estimated`: a safe ratio to another. `calibrated`: a ratio from reported usage. */
 export type Precision = "exact" | "estimated" | "calibrated";
@@ -32,23 +32,18 @@ export class Scale {
     return total;
   }
 
-  /** The total, with a rough figure for the messages that nothing else had reason to count. */
+  /** The total. Messages that nothing had reason to count are counted now if they are few, and sampled if not. */
   total(messages: readonly Message[], preamble: number): Count {
+    const { meter } = this;
+    const unknown = messages.filter((message) => !meter.measured(message) && !meter.sampled(message));
+    if (unknown.length > 0) meter.sample(unknown);
     let tokens = preamble;
     let exact = true;
     for (const message of messages) {
-      const size = this.meter.measured(message);
-      tokens += this.tokens(size ?? this.#rough(message));
+      const size = meter.measured(message);
+      tokens += this.tokens(size ?? meter.sampled(message) ?? NO_SIZE);
       exact &&= size !== undefined && !size.guessed;
     }
     return { tokens, precision: exact || this.precision !== "exact" ? this.precision : "estimated" };
   }
-
-  #rough(message: Message): Size {
-    const size = sketches.get(message) ?? this.meter.sketch(message, roughCount);
-    sketches.set(message, size);
-    return size;
-  }
 }
-
-const sketches = new WeakMap<Message, Size>();

@@ -21,6 +21,9 @@ export function cutMiddle(text: string, keep: number): string {
   return cut.length < text.length ? cut : text;
 }
 
+/** A path or an id is no use in part. */
+const SHORT_ARGUMENT = 200;
+
 /** Shortens a call's arguments. JSON stays valid and keeps its shape: each long string in it is cut to `keep`. */
 export function cutArguments(text: string, keep: number): string {
   if (typeof tryParse(text) !== "object") return cutMiddle(text, keep);
@@ -35,7 +38,7 @@ export function cutArguments(text: string, keep: number): string {
       continue;
     }
     const isKey = token.endsWith(":");
-    if (!isKey && index - start > keep) {
+    if (!isKey && index - start > Math.max(keep, SHORT_ARGUMENT)) {
       cut += text.slice(copied, start) + JSON.stringify(cutMiddle(JSON.parse(text.slice(start, index + 1)), keep));
       copied = index + 1;
     }

@@ -17,7 +17,7 @@ export function framesOf(messages: readonly Message[], { pairs, reach }: Pairing
     if (role === "system") continue;
     let frame = frames.at(-1);
     // A stray result rides with the frame before it, so that no cut leaves it at the start.
-    if (!frame || (at > end && role !== "tool")) {
+    if (!frame || (at > end && role !== "tool" && !continues(frame, at, messages))) {
       frame = { members: [], pairs: [], waiting: false };
       frames.push(frame);
     }
@@ -29,6 +29,24 @@ export function framesOf(messages: readonly Message[], { pairs, reach }: Pairing
     }
   }
   return frames;
+}
+
+const MOST_INTERLEAVED = 16;
+
+/**
+ * Some clients put each output straight after its call, so that one response looks like several.
+ * A call that may be the sequel of earlier reasoning stays with it.
+ */
+function continues({ members, pairs }: Frame, at: number, messages: readonly Message[]): boolean {
+  const [first] = messages[at]?.parts ?? [];
+  if (first?.kind !== "call" || !first.tied || pairs.length >= MOST_INTERLEAVED) return false;
+  const alternates = pairs.every((pair) => pair.result?.at === pair.at + 1);
+  return (
+    alternates &&
+    members.at(-1) === at - 1 &&
+    pairs.length > 0 &&
+    messages[members[0] ?? 0]?.parts[0]?.kind === "reasoning"
+  );
 }
 
 export const startOf = (frame: Frame): number => frame.members[0] ?? 0;

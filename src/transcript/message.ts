@@ -49,6 +49,8 @@ export interface CallPart extends Located {
   readonly text: string;
   readonly slot?: Slot | undefined;
   readonly signed?: boolean | undefined;
+  /** Has an id by which the provider looks for the reasoning of its response. */
+  readonly tied?: boolean | undefined;
   /** Run by the provider, which also supplies the result. */
   readonly server?: boolean | undefined;
 }

@@ -196,3 +196,21 @@ describe("reasoning", () => {
     expect(report.repairs).toEqual([{ index: 81, fault: "dangling-reasoning" }]);
   });
 });
+
+describe("a response whose outputs were put between its calls", () => {
+  it("stays or goes with its reasoning", async () => {
+    const pair = (id: string) => [
+      { type: "function_call", id: `fc_${id}`, call_id: id, name: "lookup", arguments: "{}" },
+      { type: "function_call_output", call_id: id, output: prose(id.length, 90) },
+    ];
+    const response = (n: number) => [
+      { type: "reasoning", id: `rs_${n}`, summary: [], encrypted_content: "sealed" },
+      ...["a", "b", "c"].flatMap((letter) => pair(`${letter}${n}`)),
+    ];
+    const input = [task, ...Array.from({ length: 30 }, (_, n) => response(n)).flat()];
+    for (let budget = 5000; budget < 9000; budget += 250) {
+      const { request } = await compact(body(input), { budget });
+      expect(request.input[1]).toMatchObject({ type: "reasoning" });
+    }
+  });
+});
