@@ -1,19 +1,22 @@
 // Times the built library and CLI beside a floor measured in the same run. Targets are ratios to that floor.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { clearMergeCache, countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { Bench } from "tinybench";
 import { codingSession, toRequest } from "../.bench/conversation.js";
 import { compact, createCompactor } from "../dist/index.js";
 
-const textsOf = ({ messages }) =>
-  messages.flatMap(({ content, tool_calls = [] }) => [
-    content ?? "",
-    ...tool_calls.map((call) => call.function.arguments),
-  ]);
-const tokenise = (body) => textsOf(body).reduce((sum, text) => sum + countTokens(text), 0);
+const CONTENT = new Set(["content", "text", "thinking", "input", "arguments"]);
+const AS_TEXT = { disallowedSpecial: new Set() };
+
+/** Counts every piece of content once. */
+function tokenise(value, key) {
+  if (typeof value === "string") return CONTENT.has(key) ? countTokens(value, AS_TEXT) : 0;
+  if (key === "input") return countTokens(JSON.stringify(value), AS_TEXT);
+  return Object.entries(value ?? {}).reduce((sum, [name, item]) => sum + tokenise(item, name), 0);
+}
 
 function session(seed, tokens) {
   const render = (steps) => toRequest("openai-chat", codingSession(seed, steps), { model: "gpt-4.1" });
@@ -73,6 +76,12 @@ await compare("steady prepare, 130k, no fold yet", "JSON.parse", await growing(5
 await compare("steady prepare, 130k, folded to 100k", "JSON.parse", await growing(100_000), 40, underOneMs);
 await compare("JSON.parse + prepare, 130k, folded", "JSON.parse", await growing(100_000, true), 40);
 
+/** The tokenizer remembers words. Cold means that neither side has met this text before. */
+const cold = (task) => () => {
+  clearMergeCache();
+  return task();
+};
+
 for (const [label, tokens, budget, target] of [
   ["20k to 8k", 20_000, 8000],
   ["130k to 32k", 130_000, 32_000],
@@ -82,8 +91,22 @@ for (const [label, tokens, budget, target] of [
   ["10M to 32k", 10_000_000, 32_000],
 ]) {
   const body = session(2, tokens);
-  const tasks = [() => compact(body, { budget }), () => tokenise(body)];
+  const tasks = [() => compact(body, { budget }), () => tokenise(body)].map(cold);
   await compare(`cold compact, ${label}`, "tokenise once", tasks, tokens > 1e6 ? 3 : 9, target);
+}
+
+// Generated text is unusually quick to tokenise. Name a Chat or Anthropic request of your own to time that too.
+for (const path of process.argv.slice(2)) {
+  const body = JSON.parse(readFileSync(path, "utf8"));
+  for (const budget of [8000, 32_000, 128_000]) {
+    const tasks = [() => compact(body, { budget, tokenizer: "o200k" }), () => tokenise(body)].map(cold);
+    await compare(
+      `cold compact, your ${Math.round(tokenise(body) / 1000)}k to ${budget / 1000}k`,
+      "tokenise once",
+      tasks,
+      9,
+    );
+  }
 }
 
 const folder = mkdtempSync(join(tmpdir(), "keepfold-bench-"));

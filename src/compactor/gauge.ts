@@ -6,7 +6,7 @@ import { addSizes, Meter, NO_SIZE, type Size } from "../tokens/meter.js";
 import { profileOf, type Vendor } from "../tokens/model-profile.js";
 import { Scale } from "../tokens/scale.js";
 import { type CountTokens, loadTokenizer } from "../tokens/tokenizer.js";
-import { fingerprint } from "../transcript/fingerprint.js";
+import { fingerprint, wireBytes } from "../transcript/fingerprint.js";
 import type { CompactOptions } from "./options.js";
 
 type Counting = Pick<CompactOptions, "countTokens" | "tokenizer">;
@@ -65,7 +65,7 @@ export interface PreambleSize {
 /** The fields beside the history, and what opens the model's reply. */
 const BODY = { bytes: 1000, tokens: 3 };
 
-export function measurePreamble({ format, body }: Envelope, { lead }: Transcript, meter: Meter): PreambleSize {
+export function measurePreamble({ format, body }: Envelope, { lead, rawLead }: Transcript, meter: Meter): PreambleSize {
   const { system, schemas } = format.preamble(body);
   const tools = schemas.flatMap((schema) => (schema ? serialise(schema) : []));
   const sizeOf = (texts: readonly string[]) =>
@@ -78,7 +78,7 @@ export function measurePreamble({ format, body }: Envelope, { lead }: Transcript
     tools: sizeOf(tools),
     bytes:
       [...system, ...tools].reduce((sum, text) => sum + Math.ceil(1.1 * Buffer.byteLength(text)), BODY.bytes) +
-      lead.reduce((sum, { bytes }) => sum + bytes, 0),
+      rawLead.reduce((sum, raw) => sum + wireBytes(raw), 0),
   };
 }
 

@@ -47,7 +47,7 @@ export class TranscriptCache {
 
     const { messages, raws } = transcript;
     const copies = raws.map((raw, at) => (at < shared || reused.has(at) ? best?.copies[at] : copy(raw)));
-    const bytes = messages.reduce((sum, message) => sum + 2 * message.bytes + MESSAGE_OVERHEAD, 1);
+    const bytes = messages.reduce((sum, message) => sum + 3 * message.length + MESSAGE_OVERHEAD, 1);
     // A history that grew replaces its shorter self. One that parted from it early is another conversation.
     const grew = best && messages[best.messages.length - 1]?.hash === best.messages.at(-1)?.hash;
     const outdated = grew || (shared > 4 && shared >= (best?.messages.length ?? 0) - 3) ? best : undefined;

@@ -1,5 +1,5 @@
 import { FORMATS } from "../formats/detect.js";
-import { Calibration } from "../tokens/calibration.js";
+import { Calibration, isComparable } from "../tokens/calibration.js";
 import type { Size } from "../tokens/meter.js";
 import { asObject } from "../transcript/json.js";
 
@@ -38,7 +38,7 @@ export class UsageLedger {
     this.#unanswered = Math.max(0, this.#unanswered - 1);
     if (this.#mixed && this.#unanswered === 0) [this.#mixed, this.#latest] = [false, undefined];
     if (!sent) return { used: false, reason: "unknown-request" };
-    if (!sent.size) return { used: false, reason: "not-comparable" };
+    if (!sent.size || !isComparable(sent.size)) return { used: false, reason: "not-comparable" };
     const used = this.calibration.record(sent.keys, sent.size, promptTokens);
     return used ? { used, promptTokens } : { used, reason: "implausible" };
   }

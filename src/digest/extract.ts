@@ -2,7 +2,7 @@ import { isCommandOutput, segmentsOf } from "../transcript/client-text.js";
 import { cutMiddle } from "../transcript/cut-text.js";
 import { endOf, type Frame } from "../transcript/frames.js";
 import type { Message, Part } from "../transcript/message.js";
-import type { RoleOf } from "../transcript/tool-roles.js";
+import type { RoleOf, ToolRole } from "../transcript/tool-roles.js";
 import { countChanges, countNames } from "./count-names.js";
 import { CHECK_COMMAND } from "./cues.js";
 import type { Entry, Piece, Voice } from "./digest.js";
@@ -27,6 +27,8 @@ export interface Source {
 const CLOSE_READING = 300_000;
 const LONGEST_READ = 40_000;
 const TEMPLATE = 1000;
+/** Beyond those, how much of test runs, commits and looked-up records is still glanced at. */
+const MOST_DISTANT = 40_000;
 const GLANCE = 600;
 const FENCED_COMMAND = /```(?:bash|sh|shell|\w*_command)?\n([\s\S]*?)```\s*$/;
 
@@ -55,6 +57,17 @@ class Reader {
     return this.#isMisfit || this.#read < CLOSE_READING;
   }
 
+  /** Whether bulk output could still find room. */
+  get #inDetail(): boolean {
+    return this.#isMisfit || this.#read < this.source.capacity / 2;
+  }
+
+  /** Whether a call to such a tool is now too old even to look at. */
+  #passesOver(role: ToolRole | undefined): boolean {
+    if (this.#isClose || this.#inDetail) return false;
+    return role === "read" || (role === "shell" && this.#distantRead > MOST_DISTANT);
+  }
+
   readonly frame = (frame: Frame): Entry[] => {
     const { messages, misfits, roleOf } = this.source;
     this.#isMisfit = misfits.has(frame);
@@ -71,8 +84,10 @@ class Reader {
       for (const entry of own) entries.push(entry);
     }
     for (const { at, call, result } of frame.pairs) {
+      const failed = result?.part.failed === true;
+      if (!failed && this.#passesOver(roleOf(call.name))) continue;
       const output = () => result && outputOf(result.part);
-      entries.push(...this.#tool(at, actionOf(call, roleOf), output, result?.part.failed === true));
+      entries.push(...this.#tool(at, actionOf(call, roleOf), output, failed));
     }
     entries.sort((a, b) => a.at - b.at);
     // A sub-agent's report is ranked as prose, and the agent usually retells it.
@@ -83,13 +98,13 @@ class Reader {
 
   #tool(at: number, action: Action, readOutput: () => string | undefined, failed: boolean): Entry[] {
     const { role } = action;
-    const inDetail = this.#isMisfit || this.#read < this.source.capacity / 2;
+    const inDetail = this.#inDetail;
     const isLasting = role === "question" || role === "plan" || role === "task" || role === "skill";
     const isDistant = !this.#isClose && !inDetail && !isLasting;
     if (!this.#isClose && !failed) countChanges(this.tally, at, action);
     if (isDistant && !failed) {
       const isRoutine = role === "read" || role === "edit" || (role === "shell" && !CHECK_COMMAND.test(action.command));
-      if (isRoutine || this.#distantRead > this.source.capacity / 4) return [];
+      if (isRoutine || this.#distantRead > MOST_DISTANT) return [];
     }
 
     const skim = (text: string) => redactSecrets(cutMiddle(text, isDistant ? GLANCE : LONGEST_READ));

@@ -8,6 +8,7 @@ import { heading } from "./note-syntax.js";
 const ROOT_IS = "./ is ";
 /** For names that only ever went by in output. Web pages and logs hold thousands. */
 const STRAY_SHARE = 0.2;
+const PRICED_EXACTLY = 800;
 const LEAST_WORTH = 0.02;
 
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
@@ -91,7 +92,7 @@ function byDensity(
   // A name costs some three tokens, so those further down than this hardly come into play.
   return unshown
     .slice(0, budget * 0.7)
-    .flatMap((name) => {
+    .flatMap((name, place) => {
       const text = baseName(name.text);
       // The tenth of a series of ids or dates is worth little.
       const shape = text.replace(/\d+/g, "0");
@@ -99,7 +100,7 @@ function byDensity(
       alike.set(shape, earlier + 1);
       const activity = isFile(name.text) ? 1 : (1 + (homeOf(name)?.recent ?? 0)) ** 0.2;
       const worth = (worthOf(name) * activity) / (1 + earlier / 8);
-      const price = count(` ${text}`);
+      const price = place < PRICED_EXACTLY ? count(` ${text}`) : Math.ceil(text.length / 4.5);
       return worth >= LEAST_WORTH ? { name, price, density: worth / (price + (isFile(name.text) ? 2 : 0)) ** 1.2 } : [];
     })
     .sort((a, b) => b.density - a.density);

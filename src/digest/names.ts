@@ -1,6 +1,6 @@
 import type { Digest, Name } from "./digest.js";
 
-const MOST_NAMES = 4000;
+const MOST_NAMES = 3000;
 const RECENT_HALF_LIFE = 10;
 const LASTING_HALF_LIFE = 100;
 
@@ -11,6 +11,12 @@ const FILE =
 const DISTINCTIVE = /[a-z][A-Z]|[^\W_][_-]+[^\W_]|[A-Za-z]\d|\d[A-Za-z]|\d{5}/;
 const RANDOM = /^(?=.*[a-z])(?=.*[A-Z])(?=(?:\D*\d){4})\w{28,}$/;
 
+const ESCAPE = /\\(?:[nt]|u\w{4})/g;
+const PUNCTUATED = /[./@~-]/;
+
+const isDistinctive = (word: string): boolean =>
+  word.length >= 5 && word.length <= 80 && DISTINCTIVE.test(word) && (word.length < 28 || !RANDOM.test(word));
+
 export const isFile = (text: string): boolean => text.includes("/") || FILE.test(text);
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
@@ -19,15 +25,11 @@ export const isShortFor = (short: string, long: string): boolean =>
 
 /** The names in a text: paths of files whole, everything else split at its dots and slashes. */
 export function namesIn(text: string, found = new Set<string>()): Set<string> {
-  for (const run of new Set(text.replace(/\\(?:[nt]|u\w{4})/g, " ").match(CANDIDATE))) {
-    if (run.length < 5 || run.length > 200) continue;
-    const word = run.replace(/^-+|[./@-]+$/g, "");
-    if (FILE.test(word) && !word.startsWith("//")) found.add(word.replace(/^[ab]\//, ""));
-    else {
-      for (const name of word.split(/[./@~]/)) {
-        if (name.length >= 5 && name.length <= 80 && DISTINCTIVE.test(name) && !RANDOM.test(name)) found.add(name);
-      }
-    }
+  for (const run of (text.includes("\\") ? text.replace(ESCAPE, " ") : text).match(CANDIDATE) ?? []) {
+    if (run.length < 5 || run.length > 200 || found.has(run)) continue;
+    const word = PUNCTUATED.test(run) ? run.replace(/^-+|[./@-]+$/g, "") : undefined;
+    if (word && FILE.test(word) && !word.startsWith("//")) found.add(word.replace(/^[ab]\//, ""));
+    else for (const name of word?.split(/[./@~]/) ?? [run]) if (isDistinctive(name)) found.add(name);
   }
   return found;
 }

@@ -11,7 +11,7 @@ const TOPIC_SAMPLE = 600;
 const MOST_MISSES = 20;
 const PRICE_SAMPLE = 1500;
 /** With this much taken, the best has been told from the rest, and rank alone decides. */
-const JUDGED_TOKENS = 8000;
+const JUDGED_TOKENS = 5000;
 
 /** Written by the user or the agent, as a call is and its output is not. */
 const isAuthored = ({ entry, piece }: Candidate) => entry.voice !== "tool" || entry.pieces[0] === piece;

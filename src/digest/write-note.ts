@@ -26,9 +26,10 @@ export interface Note {
 const NAME_SHARE = 0.385;
 const MOST_NAME_TOKENS = 4000;
 /** The least of a request that is still worth having. */
-const STUB_CHARACTERS = 120;
+const STUB_BYTES = 100;
 /** About where the user's messages and the openings of the replies to them rank. */
 const TURN_SCORE = 4.2;
+const SEARCHED = 50_000;
 const PREFACE_FROM = 300;
 const SMALL_NOTE = 10_000;
 
@@ -41,6 +42,7 @@ const whole = (entry: Entry) =>
     bodyOf(entry, () => true),
     remarksOn(entry, entry),
   );
+const stubOf = (text: string) => clip(text, new TextEncoder().encodeInto(text, new Uint8Array(STUB_BYTES)).read);
 const frame = (lines: readonly string[]) => [OPEN, ...lines, CLOSE].join("\n");
 
 function pinLines({ digest, pins }: Pick<NoteSpec, "digest" | "pins">): string[] {
@@ -52,16 +54,7 @@ function pinLines({ digest, pins }: Pick<NoteSpec, "digest" | "pins">): string[]
 export function smallestNote(spec: Pick<NoteSpec, "digest" | "pins" | "newestUserAt">): string {
   const { task, latest } = essentialsOf(spec.digest, spec.newestUserAt);
   const stubs = [...new Set([task, latest])].flatMap((entry) =>
-    entry
-      ? lineOf(
-          entry,
-          clip(
-            bodyOf(entry, () => true),
-            STUB_CHARACTERS,
-          ),
-          remarksOn(entry, latest),
-        )
-      : [],
+    entry ? lineOf(entry, stubOf(bodyOf(entry, () => true)), remarksOn(entry, latest)) : [],
   );
   return frame([...pinLines(spec), ...stubs]);
 }
@@ -92,7 +85,8 @@ export function writeNote(spec: NoteSpec, budget: number): Note {
   const story = frame([...opening, ...selection.lines(latest)]);
   // Pieces are priced a little above their price together, and a small note cannot spare the difference.
   if (budget < SMALL_NOTE) selection.tokens = count(story);
-  const shown = `${story}\n${spec.keptText}`;
+  // Of a large context only so much is searched: a name listed twice costs little there.
+  const shown = `${story.slice(-SEARCHED)}\n${spec.keptText.slice(-SEARCHED)}`;
   const names = listNames(digest.names, shown, Math.min(nameShare, budget - selection.tokens), count);
   selection.tokens += count(names.join("\n")) + 1;
   selection.takeBest(budget);

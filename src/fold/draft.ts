@@ -41,7 +41,7 @@ const SMALL_NOTE = { tokens: 5200, share: 0.9 };
 const NEWEST_SHARE = 0.12;
 /** Of the room, what essentials may fill in a loop, where a full context would have to fold again at once. */
 const ESSENTIALS_IN_LOOP = 0.6;
-const CHARACTERS_PER_NOTE_TOKEN = 8;
+const CHARACTERS_PER_NOTE_TOKEN = 6;
 const LEAST_CAPACITY = 60_000;
 
 export const noteShareOf = (target: number): number =>

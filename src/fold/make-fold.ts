@@ -5,6 +5,7 @@ import { shedMedia, staleCitations } from "../plan/media.js";
 import type { Protected } from "../plan/retain.js";
 import type { Cut } from "../plan/shorten.js";
 import { NO_SIZE } from "../tokens/meter.js";
+import { wireBytes } from "../transcript/fingerprint.js";
 import { startOf } from "../transcript/frames.js";
 import { applyFold, type View, wrapAttachment } from "./apply.js";
 import { type Basis, draft, type Space, wordsOf } from "./draft.js";
@@ -131,7 +132,7 @@ function complete(job: Job, survey: Survey, outline: Outline): Fold {
   const newest = survey.frames.at(-1);
   const newestFrom = newest ? startOf(newest) : messages.length;
   const untouchable = newest?.waiting || job.oversize === "refuse" ? newestFrom : messages.length;
-  const bytes = kept.reduce((sum, at) => sum + (messages[at]?.bytes ?? 0), job.fixed.bytes);
+  const bytes = kept.reduce((sum, at) => sum + wireBytes(job.transcript.raws[at]), job.fixed.bytes);
   const share = job.aim < 1 ? 0.5 : 0.98;
   const media = shedMedia(messages, { kept, newestFrom, share, limits: job.limits, bytes });
   const cuts = [...outline.cuts, ...media.filter(({ message }) => message < untouchable)];

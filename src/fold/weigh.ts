@@ -1,6 +1,7 @@
 import { KeepfoldError } from "../error.js";
 import { brokenLimit } from "../plan/evaluate.js";
-import { fingerprint } from "../transcript/fingerprint.js";
+import { wireBytes } from "../transcript/fingerprint.js";
+import type { Message } from "../transcript/message.js";
 import type { Layout, View } from "./apply.js";
 import type { Job } from "./job.js";
 
@@ -11,27 +12,50 @@ export interface Weight {
   readonly overLimit: string | undefined;
 }
 
-/** The request as it came. Past the budget, `tokens` is only a lower bound. */
-export function weighRecord({ transcript: { messages }, scale, fixed, budget, limits }: Job): Weight {
-  const preamble = fixed.system + fixed.tools;
-  const bytes = messages.reduce((sum, message) => sum + message.bytes, fixed.bytes);
-  const tokens = preamble + scale.atLeast(messages, budget - preamble);
-  return { tokens, bytes, overLimit: brokenLimit(messages, bytes, limits) };
+/** The request as it came. Past the budget, `tokens` is only a lower bound and nothing else is looked at. */
+export function weighRecord(job: Job): Weight {
+  const { messages, raws } = job.transcript;
+  const preamble = job.fixed.system + job.fixed.tools;
+  const tokens = preamble + job.scale.atLeast(messages, job.budget - preamble);
+  if (tokens > job.budget) return { tokens, bytes: 0, overLimit: undefined };
+  const length = messages.reduce((sum, message) => sum + message.length, 0);
+  return { tokens, ...checkLimits(job, messages, raws, length) };
 }
 
-const ITEM_BYTES = 1000;
+const ITEM_LENGTH = 500;
 
 /** Recounts what would be sent, trusting nothing that the plan predicted. */
-export function weighView({ transcript, scale, fixed, limits }: Job, fold: Layout, { items }: View): Weight {
+export function weighView(job: Job, fold: Layout, { items }: View): Weight {
+  const { transcript, scale, fixed } = job;
   const messages = items.map(({ message }) => message);
   const tokens = messages.reduce((sum, message) => sum + scale.message(message), fixed.system + fixed.tools);
-  // Serialising is slow, so it is done only where a generous bound does not settle the question.
-  let bytes = [fold.note, ...fold.attachments].reduce((sum, text) => sum + 6 * text.length, fixed.bytes);
-  for (const { sources } of items) for (const at of sources) bytes += transcript.messages[at]?.bytes ?? 0;
-  if (bytes + ITEM_BYTES * items.length > limits.maxBytes) {
-    bytes = items.reduce((sum, { raw }) => sum + fingerprint(raw, "").bytes, fixed.bytes);
+  let length = [fold.note, ...fold.attachments].reduce((sum, text) => sum + text.length, ITEM_LENGTH * items.length);
+  for (const { sources } of items) for (const at of sources) length += transcript.messages[at]?.length ?? 0;
+  return {
+    tokens,
+    ...checkLimits(
+      job,
+      messages,
+      items.map(({ raw }) => raw),
+      length,
+    ),
+  };
+}
+
+const knownBytes = new WeakMap<Message, number>();
+
+/** Serialising is slow, so it is done only where the most that `length` characters could take is too much. */
+function checkLimits({ fixed, limits }: Job, messages: readonly Message[], raws: readonly unknown[], length: number) {
+  let bytes = fixed.bytes + 6 * length;
+  if (bytes > limits.maxBytes) {
+    bytes = fixed.bytes;
+    for (const [at, message] of messages.entries()) {
+      const own = knownBytes.get(message) ?? wireBytes(raws[at]);
+      knownBytes.set(message, own);
+      bytes += own;
+    }
   }
-  return { tokens, bytes, overLimit: brokenLimit(messages, bytes, limits) };
+  return { bytes, overLimit: brokenLimit(messages, bytes, limits) };
 }
 
 const ADDED = "note and attachments";

@@ -42,9 +42,9 @@ function record(format: Format, raw: unknown, previousHash: string, index: numbe
   try {
     if (!isObject(raw)) throw new KeepfoldError("INVALID_INPUT", "it is not an object");
     // First, since it refuses the nesting that a reader could not survive.
-    const { hash, bytes, wellFormed } = fingerprint(raw, previousHash);
+    const { hash, length, wellFormed } = fingerprint(raw, previousHash);
     const { role, parts, foreign } = format.read(raw);
-    return { role, parts, foreign, hash, bytes, wellFormed };
+    return { role, parts, foreign, hash, length, wellFormed };
   } catch (error) {
     const code = error instanceof KeepfoldError ? error.code : "INVALID_INPUT";
     throw new KeepfoldError(code, `${format.listKey}[${index}]: ${messageOf(error)}`, { cause: error });

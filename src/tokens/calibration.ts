@@ -10,6 +10,8 @@ const HIGHEST_RATIO = 4;
 /** With more media than this to each token of text, a small error in its price would pass for a large one in the ratio. */
 const MOST_MEDIA = 0.5;
 
+export const isComparable = (sent: Size): boolean => !sent.guessed || sent.other <= sent.text * MOST_MEDIA;
+
 interface Reading {
   readonly text: number;
   readonly ratio: number;
@@ -21,7 +23,6 @@ export class Calibration {
 
   /** Files a reading under each key. Returns false, and learns nothing, where it cannot be trusted. */
   record(keys: readonly string[], sent: Size, reported: number): boolean {
-    if (sent.guessed && sent.other > sent.text * MOST_MEDIA) return false;
     const ratio = (reported - sent.other) / sent.text;
     if (!(ratio >= LOWEST_RATIO && ratio <= HIGHEST_RATIO)) return false;
     for (const key of keys) {

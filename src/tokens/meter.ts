@@ -15,8 +15,8 @@ const MESSAGE_FRAMING = 4;
 const CALL_FRAMING = 6;
 /** A referenced image may be of any size, so it is priced as a large one. */
 const UNKNOWN_SIZE = { width: 2048, height: 2048 };
-const SLICES = 200;
-const SLICE = 300;
+const SLICES = 120;
+const SLICE = 200;
 const CACHED_CHARACTERS = 4_000_000;
 
 export const addSizes = (a: Size, b: Size): Size => ({

@@ -95,10 +95,14 @@ export interface Message {
 }
 
 /** Every part, those inside results included. A fold names a part by its index in this list. */
-export const allParts = (message: Message): readonly Part[] =>
-  message.parts.some((part) => part.kind === "result")
-    ? message.parts.flatMap((part) => (part.kind === "result" ? [part, ...part.content] : part))
-    : message.parts;
+export function allParts({ parts }: Message): readonly Part[] {
+  const all: Part[] = [];
+  for (const part of parts) {
+    all.push(part);
+    if (part.kind === "result") for (const inner of part.content) all.push(inner);
+  }
+  return all;
+}
 
 export const means = (part: Part, meaning: OpaquePart["meaning"]): boolean =>
   part.kind === "opaque" && part.meaning === meaning;

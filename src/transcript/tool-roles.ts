@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+
 export const TOOL_ROLES = ["skill", "plan", "task", "question", "agent", "edit", "read", "shell"] as const;
 
 /**
@@ -25,5 +27,10 @@ export type RoleOf = (toolName: string) => ToolRole | undefined;
 export function toolRoles(extra: Readonly<Record<string, ToolRole>> = {}): RoleOf {
   const known = TOOL_ROLES.flatMap((role) => KNOWN[role].split(" ").map((name) => [name, role] as const));
   const roles = new Map([...known, ...Object.entries(extra)].map(([name, role]) => [normalise(name), role]));
-  return (name) => roles.get(normalise(name));
+  // The same few names are asked for thousands of times.
+  const asked = new LRUCache<string, { role: ToolRole | undefined }>({
+    max: 500,
+    memoMethod: (name) => ({ role: roles.get(normalise(name)) }),
+  });
+  return (name) => asked.memo(name).role;
 }
