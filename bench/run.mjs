@@ -1,6 +1,6 @@
 // Times the built library and CLI beside a floor measured in the same run. Targets are ratios to that floor.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { clearMergeCache, countTokens } from "gpt-tokenizer/encoding/o200k_base";
@@ -8,21 +8,38 @@ import { Bench } from "tinybench";
 import { codingSession, toRequest } from "../.bench/conversation.js";
 import { compact, createCompactor } from "../dist/index.js";
 
-const CONTENT = new Set(["content", "text", "thinking", "input", "arguments"]);
 const AS_TEXT = { disallowedSpecial: new Set() };
+const tokenise = ({ messages }) =>
+  messages
+    .flatMap(({ content, tool_calls = [] }) => [content ?? "", ...tool_calls.map((call) => call.function.arguments)])
+    .reduce((sum, text) => sum + countTokens(text, AS_TEXT), 0);
 
-/** Counts every piece of content once. */
-function tokenise(value, key) {
-  if (typeof value === "string") return CONTENT.has(key) ? countTokens(value, AS_TEXT) : 0;
-  if (key === "input") return countTokens(JSON.stringify(value), AS_TEXT);
-  return Object.entries(value ?? {}).reduce((sum, [name, item]) => sum + tokenise(item, name), 0);
+/** Real source and prose, out of the installed packages. */
+function realText() {
+  const folders = ["ai/docs", "ai/src", "openai/src", "@anthropic-ai/sdk/src", "zod/src", "@types/node"];
+  const paths = folders.flatMap((folder) =>
+    readdirSync(join("node_modules", folder), { recursive: true })
+      .filter((name) => /\.(?:ts|mdx?)$/.test(name))
+      .sort()
+      .map((name) => join("node_modules", folder, name)),
+  );
+  // A stride that mixes the packages.
+  return paths.map((_, at) => readFileSync(paths[(at * 7919) % paths.length], "utf8").slice(0, 8000));
 }
 
-function session(seed, tokens) {
-  const render = (steps) => toRequest("openai-chat", codingSession(seed, steps), { model: "gpt-4.1" });
-  const perStep = tokenise(render(200)) / 200;
+/** A generated coding session. Its own text is very repetitive, so by default its tools return real files. */
+function session(seed, tokens, files = realText()) {
+  const render = (steps) => {
+    const body = toRequest("openai-chat", codingSession(seed, steps), { model: "gpt-4.1" });
+    const results = files.length > 0 ? body.messages.filter(({ role }) => role === "tool") : [];
+    for (const [at, message] of results.entries())
+      if (message.content.length > 200) message.content = files[at % files.length];
+    return body;
+  };
+  const guess = Math.ceil(tokens / 1000);
+  const steps = Math.ceil((guess * tokens) / tokenise(render(guess)));
   // Through JSON, so that strings are laid out as in a parsed request.
-  return JSON.parse(JSON.stringify(render(Math.ceil(tokens / perStep))));
+  return JSON.parse(JSON.stringify(render(steps)));
 }
 
 /** Median milliseconds of each task. */
@@ -57,7 +74,7 @@ const atMost = (ratio) => ({ text: `ratio ≤ ${ratio}`, met: (ours, theirs) => 
 
 /** Each call adds one step, as an agent's loop does, to a history that starts at 130k tokens. */
 async function growing(budget, reparse) {
-  const body = session(1, 160_000);
+  const body = session(1, 175_000);
   const compactor = createCompactor({ budget });
   const ends = body.messages.flatMap(({ role }, at) => (role === "assistant" ? at : []));
   const steps = ends.slice(-50).map((end) => ({ ...body, messages: body.messages.slice(0, end) }));
@@ -73,7 +90,7 @@ async function growing(budget, reparse) {
 // The first loop only warms the compiler, as a long-running agent would have.
 for (let round = 0; round < 6; round++) await time(await growing(round % 2 ? 64_000 : 500_000, round > 3), 40);
 await compare("steady prepare, 130k, no fold yet", "JSON.parse", await growing(500_000), 40, underOneMs);
-await compare("steady prepare, 130k, folded to 100k", "JSON.parse", await growing(100_000), 40, underOneMs);
+await compare("steady prepare, 130k, folded", "JSON.parse", await growing(100_000), 40, underOneMs);
 await compare("JSON.parse + prepare, 130k, folded", "JSON.parse", await growing(100_000, true), 40);
 
 /** The tokenizer remembers words. Cold means that neither side has met this text before. */
@@ -82,31 +99,18 @@ const cold = (task) => () => {
   return task();
 };
 
-for (const [label, tokens, budget, target] of [
+for (const [label, tokens, budget, target, files] of [
   ["20k to 8k", 20_000, 8000],
   ["130k to 32k", 130_000, 32_000],
   ["1M to 8k", 1_000_000, 8000, atMost(1)],
   ["1M to 32k", 1_000_000, 32_000, atMost(1)],
   ["1M to 128k", 1_000_000, 128_000, atMost(1)],
+  ["1M of generated text to 32k", 1_000_000, 32_000, undefined, []],
   ["10M to 32k", 10_000_000, 32_000],
 ]) {
-  const body = session(2, tokens);
+  const body = session(2, tokens, files);
   const tasks = [() => compact(body, { budget }), () => tokenise(body)].map(cold);
   await compare(`cold compact, ${label}`, "tokenise once", tasks, tokens > 1e6 ? 3 : 9, target);
-}
-
-// Generated text is unusually quick to tokenise. Name a Chat or Anthropic request of your own to time that too.
-for (const path of process.argv.slice(2)) {
-  const body = JSON.parse(readFileSync(path, "utf8"));
-  for (const budget of [8000, 32_000, 128_000]) {
-    const tasks = [() => compact(body, { budget, tokenizer: "o200k" }), () => tokenise(body)].map(cold);
-    await compare(
-      `cold compact, your ${Math.round(tokenise(body) / 1000)}k to ${budget / 1000}k`,
-      "tokenise once",
-      tasks,
-      9,
-    );
-  }
 }
 
 const folder = mkdtempSync(join(tmpdir(), "keepfold-bench-"));

@@ -24,7 +24,7 @@ export interface Source {
 }
 
 /** Characters, newest first, that are searched for names. */
-const CLOSE_READING = 300_000;
+const CLOSE_READING = 320_000;
 const LONGEST_READ = 40_000;
 const TEMPLATE = 1000;
 /** Beyond those, how much of test runs, commits and looked-up records is still glanced at. */
