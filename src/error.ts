@@ -13,7 +13,16 @@ export type KeepfoldErrorCode =
   /** The result would break a provider's rule that keepfold cannot repair. */
   | "INVALID_RESULT"
   | "HOOK_FAILED"
-  | "ABORTED";
+  | "ABORTED"
+  | "NOT_FOUND"
+  /** A session id or an idempotency key is already in use for something else. */
+  | "CONFLICT"
+  | "UNAUTHORIZED"
+  | "RATE_LIMITED"
+  /** The database, the queue or the service cannot be reached or used. Trying again may help. */
+  | "UNAVAILABLE"
+  /** The database was written by a newer keepfold. */
+  | "SCHEMA_TOO_NEW";
 
 /** Every refusal by keepfold. `code` is stable; `message` is one line for people. */
 export class KeepfoldError extends Error {

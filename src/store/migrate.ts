@@ -1,0 +1,30 @@
+import { sql } from "kysely";
+import { KeepfoldError } from "../error.js";
+import type { Database, Dialect } from "./database.js";
+import { service } from "./migrations/0001-service.js";
+
+/** In order. A released migration never changes. */
+const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [service];
+
+/** Brings the schema up to date in one transaction, which processes that start together take in turn. */
+export async function migrate(database: Database): Promise<void> {
+  await database.write("schema", async (db) => {
+    await sql`create table if not exists keepfold_schema (version integer primary key)`.execute(db);
+    const { rows } = await sql<{ version: number | null }>`select max(version) as version from keepfold_schema`.execute(
+      db,
+    );
+    const found = rows[0]?.version ?? 0;
+    if (found > MIGRATIONS.length) {
+      const known = `this keepfold knows ${MIGRATIONS.length}`;
+      throw new KeepfoldError(
+        "SCHEMA_TOO_NEW",
+        `the database has schema version ${found} and ${known}: upgrade keepfold`,
+      );
+    }
+    for (const [index, migration] of MIGRATIONS.entries()) {
+      if (index < found) continue;
+      for (const statement of migration(database.dialect)) await sql.raw(statement).execute(db);
+      await sql`insert into keepfold_schema values (${index + 1})`.execute(db);
+    }
+  });
+}

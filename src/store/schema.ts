@@ -1,0 +1,89 @@
+import type { Generated } from "kysely";
+
+// Times are milliseconds since 1970. Content is stored as JSON text, since PostgreSQL refuses NUL in text.
+
+export interface SessionRow {
+  key: Generated<number>;
+  tenant: string;
+  id: string;
+  /** A hash of the four fields that name the scope. */
+  scope: string;
+  agent: string;
+  subject: string;
+  user_id: string;
+  created_at: number;
+}
+
+/** The record. Rows are added, and deleted on erasure, but never changed. */
+export interface TurnRow {
+  session: number;
+  /** From 1, without gaps. */
+  seq: number;
+  idempotency_key: string;
+  messages: string;
+  /** The session's format, once a turn has shown it. */
+  format: string | null;
+  /** Totals over the session up to and including this turn. */
+  messages_through: number;
+  tokens_through: number;
+  created_at: number;
+}
+
+/** How a session is viewed. Its active turns are those past both marks. */
+export interface MarkRow {
+  session: number;
+  cleared_through: number;
+  /** Never behind `cleared_through`. */
+  folded_through: number;
+  /** System messages from folded turns that are still in effect. */
+  carried: string;
+}
+
+/** A scope with no row is at version 1. A row outlives erasure, empty, so that no version is used twice. */
+export interface MemoryRow {
+  scope: string;
+  version: number;
+  fold: string | null;
+}
+
+export type RunStatus = "queued" | "running" | "succeeded" | "failed" | "superseded";
+
+export interface RunRow {
+  id: string;
+  request_id: string;
+  session: number;
+  scope: string;
+  version: number;
+  compactor: string;
+  status: RunStatus;
+  /** Rises with every claim, and so is also the fence that keeps an earlier holder from writing. */
+  attempts: number;
+  /** When the run next needs looking at: its message may be lost, its lease ends, or its backoff does. */
+  due_at: number | null;
+  diagnostic: string | null;
+  created_at: number;
+  updated_at: number;
+}
+
+export interface KeyRow {
+  id: string;
+  tenant: string;
+  hash: string;
+  created_at: number;
+}
+
+export interface QueueRow {
+  id: Generated<number>;
+  body: string;
+  visible_at: number;
+}
+
+export interface Schema {
+  sessions: SessionRow;
+  turns: TurnRow;
+  marks: MarkRow;
+  memories: MemoryRow;
+  runs: RunRow;
+  api_keys: KeyRow;
+  queue: QueueRow;
+}
