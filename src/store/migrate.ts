@@ -2,9 +2,10 @@ import { sql } from "kysely";
 import { KeepfoldError } from "../error.js";
 import type { Database, Dialect } from "./database.js";
 import { service } from "./migrations/0001-service.js";
+import { recall } from "./migrations/0002-recall.js";
 
 /** In order. A released migration never changes. */
-const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [service];
+const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [service, recall];
 
 /** Brings the schema up to date in one transaction, which processes that start together take in turn. */
 export async function migrate(database: Database): Promise<void> {

@@ -78,6 +78,42 @@ export interface QueueRow {
   visible_at: number;
 }
 
+/** The originals of one owner: a session of the service, or a history that the library folded. */
+export interface ArchiveRow {
+  key: Generated<number>;
+  owner: string;
+}
+
+export interface OriginalRow {
+  archive: number;
+  ref: number;
+  role: string;
+  /** Of `text`, in bytes. */
+  size: number;
+  /** The message as plain text in UTF-8. */
+  text: Buffer;
+  /** What the index holds of it: a list in PostgreSQL, and joined by spaces in SQLite. */
+  terms: string | string[];
+}
+
+/** One unbranched history that the library has stored, from its first message on. */
+export interface HistoryRow {
+  archive: number;
+  id: string;
+  /** The caller's name for the conversation, or null, as JSON. */
+  conversation: string;
+  /** The hash of its last message, which covers all before it. */
+  head: string;
+  messages: number;
+  updated_at: number;
+}
+
+export interface PrefixRow {
+  archive: number;
+  ref: number;
+  hash: string;
+}
+
 export interface Schema {
   sessions: SessionRow;
   turns: TurnRow;
@@ -86,4 +122,8 @@ export interface Schema {
   runs: RunRow;
   api_keys: KeyRow;
   queue: QueueRow;
+  archives: ArchiveRow;
+  originals: OriginalRow;
+  histories: HistoryRow;
+  prefixes: PrefixRow;
 }
