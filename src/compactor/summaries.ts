@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type ModelSummary, summaryIn } from "../digest/model-summary.js";
+import { type ModelSummary, SUMMARY_SHARE, summaryIn } from "../digest/model-summary.js";
 import { noteShareOf } from "../fold/draft.js";
 import type { Fold } from "../fold/fold.js";
 import type { Job } from "../fold/job.js";
@@ -23,8 +23,6 @@ export interface Summaries {
   anticipate?(job: Job, scope: string, fold: Fold | undefined, tokens: number): void;
 }
 
-/** Of the note's room, what a summary may take. The digest spends the rest on what it left out. */
-const SUMMARY_SHARE = 0.4;
 const MOST_TOKENS = 4000;
 const LEAST_TOKENS = 100;
 

@@ -48,7 +48,7 @@ function prune(digest: Digest, capacity: number): Digest {
   const kept = new Set<Piece>();
   const lengthOf = (pieces: readonly Piece[]) => pieces.reduce((sum, { text }) => sum + text.length, 0);
   let spare = capacity;
-  for (const { pieces } of essentialsOf(digest, 0).all) {
+  for (const { pieces } of essentialsOf(digest, Number.NEGATIVE_INFINITY).all) {
     const whole = lengthOf(pieces) <= spare;
     for (const piece of whole ? pieces : pieces.slice(0, 1)) kept.add(piece);
     if (whole) spare -= lengthOf(pieces);

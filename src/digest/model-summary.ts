@@ -11,6 +11,9 @@ export interface ModelSummary {
 /** Each summary is made from the one before it, so the newest replaces all others, a client's included. */
 export const SUMMARY_KEY = "summary";
 
+/** Of a note's room, what a summary may take. The digest spends the rest on what it left out. */
+export const SUMMARY_SHARE = 0.4;
+
 export const isModelSummary = ({ voice, label }: Entry): boolean => voice === "summary" && label === "model";
 
 export function withSummary(digest: Digest, { text, through }: ModelSummary): Digest {

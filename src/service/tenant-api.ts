@@ -1,0 +1,119 @@
+import { randomUUID } from "node:crypto";
+import type { z } from "zod";
+import { KeepfoldError, type KeepfoldErrorCode } from "../error.js";
+import { readOriginal, searchOriginals } from "../recall/archive.js";
+import type { Api } from "./api.js";
+import * as schemas from "./api.js";
+import type { Appender } from "./append.js";
+import { messagesOf, turnsAfter } from "./batch.js";
+import { contextOf } from "./context.js";
+import type { Env } from "./env.js";
+import { clearSession, eraseScope, eraseSession } from "./forget.js";
+import { indexSession } from "./index-session.js";
+import { memoryOf } from "./memory.js";
+import { describeRun } from "./runs.js";
+import { scopeKeyOf } from "./scope.js";
+import { archiveOf, findSession, openSession, positionOf } from "./sessions.js";
+import { requestFold } from "./trigger.js";
+
+const LISTED_RUNS = 100;
+
+export function parse<Schema extends z.ZodType>(
+  what: string,
+  schema: Schema,
+  value: unknown,
+  code: KeepfoldErrorCode = "INVALID_INPUT",
+): z.infer<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new KeepfoldError(code, `${[what, ...(issue?.path ?? [])].join(".")}: ${issue?.message}`);
+}
+
+/** Every method finds its session under the tenant's name, which is all that keeps tenants apart. */
+export function tenantApi(env: Env, appender: Appender, tenant: string): Api {
+  const { database } = env;
+  const { db } = database;
+  const checked = (id: string) => parse("id", schemas.sessionId, id);
+  const find = (id: string) => findSession(db, tenant, checked(id));
+  const within = (where: unknown) => ({ ...parse("scope", schemas.scope, where), tenant });
+
+  async function searchable(id: string) {
+    const session = await find(id);
+    await indexSession(database, session);
+    return { owner: archiveOf(session), fromRef: (await positionOf(db, session.key, session.clearedThrough)).messages };
+  }
+
+  return {
+    async openSession(id, where) {
+      const { agent, subject, user, createdAt } = await openSession(database, checked(id), within(where));
+      return { id, agent, subject, user, createdAt: new Date(createdAt).toISOString() };
+    },
+
+    append: async (id, turn, key = randomUUID()) =>
+      appender.append(
+        tenant,
+        checked(id),
+        parse("turn", schemas.newTurn, turn),
+        parse("idempotency key", schemas.name, key),
+      ),
+
+    async turns(id, query = {}) {
+      const { limit = 100, after = 0 } = parse("query", schemas.turnsQuery, query);
+      const rows = await turnsAfter(db, (await find(id)).key, after)
+        .limit(limit + 1)
+        .execute();
+      const turns = rows
+        .slice(0, limit)
+        .map((row) => ({ seq: row.seq, messages: messagesOf(row), createdAt: new Date(row.createdAt).toISOString() }));
+      return { turns, next: rows.length > limit ? after + limit : null };
+    },
+
+    context: async (id, query = {}) =>
+      contextOf(database, tenant, checked(id), parse("query", schemas.contextQuery, query)),
+
+    async memory(id) {
+      const { version, fold } = await memoryOf(db, (await find(id)).scope);
+      return { version, text: fold?.text ?? "", tokens: fold?.tokens ?? 0 };
+    },
+
+    async runs(id) {
+      const { scope } = await find(id);
+      const rows = await db
+        .selectFrom("runs")
+        .selectAll()
+        .where("scope", "=", scope)
+        .orderBy("version", "desc")
+        .limit(LISTED_RUNS)
+        .execute();
+      return { runs: rows.reverse().map(describeRun) };
+    },
+
+    async compact(id) {
+      const run = await requestFold(env, await find(id));
+      return { run: run ? describeRun(run) : null };
+    },
+
+    async clear(id) {
+      const session = await find(id);
+      return { memoryVersion: (await clearSession(env, session)) ?? session.version };
+    },
+
+    async search(id, query) {
+      const { q, limit = 10 } = parse("query", schemas.searchQuery, query);
+      const { owner, fromRef } = await searchable(id);
+      return { hits: await searchOriginals(database, owner, { q, limit, fromRef }) };
+    },
+
+    async read(id, ref, query = {}) {
+      const { offset = 0 } = parse("query", schemas.readQuery, query);
+      const { owner, fromRef } = await searchable(id);
+      if (parse("ref", schemas.original.shape.ref, ref) < fromRef)
+        throw new KeepfoldError("NOT_FOUND", `message ${ref} was cleared`);
+      return readOriginal(database, owner, ref, { offset });
+    },
+
+    eraseSession: async (id) => eraseSession(env, await find(id)),
+    eraseScope: async (where) => eraseScope(env, scopeKeyOf(within(where))),
+  };
+}
