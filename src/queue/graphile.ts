@@ -26,15 +26,18 @@ export async function graphileQueue(url: string, onError: (error: unknown) => vo
   // graphile-worker unlocks a dead worker's job after four hours. With no attempt left, it would then stay for ever.
   const dropAbandoned = () => utils.cleanup({ tasks: ["DELETE_PERMAFAILED_JOBS"] }).catch(onError);
 
-  /** Runs one pool of workers until the signal fires or the database fails it. */
+  /** Runs one pool of workers until the signal fires, or until a moment after the database has failed it. */
   async function work(task: (payload: unknown) => Promise<void>, concurrency: number, signal: AbortSignal) {
     const events: WorkerEvents = new EventEmitter();
     const workers: Promise<void>[] = [];
     events.on("worker:create", ({ worker }) => workers.push(worker.promise));
     events.on("resetLocked:success", () => signal.aborted || dropAbandoned());
+    // A pool rides out a lost connection, unless that strikes its very first query or the deletion of a job.
+    let started = false;
+    for (const event of ["worker:getJob:empty", "job:start"] as const) events.once(event, () => (started = true));
     const failed = new Promise<unknown>((resolve) => {
       events.on("pool:fatalError", ({ error }) => resolve(error));
-      events.on("worker:getJob:error", ({ error }) => resolve(error));
+      events.on("worker:getJob:error", ({ error }) => (started ? onError(error) : resolve(error)));
     }).then(onError);
 
     // Without batching, a failure to delete a finished job is an unhandled rejection, which ends the process.
@@ -47,7 +50,9 @@ export async function graphileQueue(url: string, onError: (error: unknown) => vo
         resolve();
       };
       signal.addEventListener("abort", end);
-      Promise.race([failed, pool.promise.catch(ignore)]).then(end);
+      Promise.race([failed, pool.promise.catch(ignore)])
+        .then(() => pause(RETRY_MS, signal))
+        .then(end);
     });
 
     const shutDown = Promise.resolve(pool.gracefulShutdown()).catch(ignore);
@@ -70,10 +75,7 @@ export async function graphileQueue(url: string, onError: (error: unknown) => vo
       };
       await dropAbandoned();
       return consumers.start(async (signal) => {
-        while (!signal.aborted) {
-          await work(task, concurrency, signal).catch(onError);
-          await pause(RETRY_MS, signal);
-        }
+        while (!signal.aborted) await work(task, concurrency, signal);
       });
     },
     close() {

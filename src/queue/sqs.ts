@@ -7,6 +7,10 @@ import type { Queue } from "./queue.js";
 const WAIT_SECONDS = 20;
 const BATCH = 10;
 
+/** SQS refuses a few characters that JSON allows, and emulators refuse more. */
+const toJson = (body: unknown) =>
+  JSON.stringify(body).replace(/[\ud800-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`);
+
 /** Where the queue at `url` is served. A host that names no region, such as an emulator's, takes `AWS_REGION`. */
 export function locate(url: string): { endpoint: string; region: string } {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
@@ -48,7 +52,7 @@ export async function sqsQueue(QueueUrl: string, onError: (error: unknown) => vo
 
   return {
     async send(body) {
-      await client.sendMessage({ QueueUrl, MessageBody: JSON.stringify(body) });
+      await client.sendMessage({ QueueUrl, MessageBody: toJson(body) });
     },
     consume: async (handle, { concurrency }) =>
       consumers.start((signal) => pull({ receive, handle, concurrency, signal, onError })),
