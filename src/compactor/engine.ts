@@ -11,6 +11,7 @@ import { requireBudget } from "./budget.js";
 import type { FoldStore } from "./fold-store.js";
 import { Gauge, measurePreamble } from "./gauge.js";
 import type { CompactOptions, CompactorOptions, RequestOptions } from "./options.js";
+import { keepOriginals, offersRecall } from "./originals.js";
 import { passOn, settle } from "./settle.js";
 import type { Summaries } from "./summaries.js";
 import type { TranscriptCache } from "./transcript-cache.js";
@@ -56,9 +57,10 @@ export class Engine {
 
   async run<Request>(input: Request, overrides?: RequestOptions): Promise<Result<Request>> {
     const options = { ...this.defaults, ...overrides };
-    const { conversation, signal, hooks } = options;
+    const { conversation, signal, hooks, store } = options;
     const { aim, summaries, memory } = this.mode;
     checkSignal(signal);
+    if (options.canRecall && !store) throw new KeepfoldError("INVALID_OPTION", "`canRecall` needs a `store`");
     const envelope = openEnvelope(input, options.format);
     const { format, list } = envelope;
     const model = options.model ?? envelope.model;
@@ -90,6 +92,7 @@ export class Engine {
       keepTailRatio: options.keepTailRatio ?? 0.35,
       oversize: options.oversize ?? "shorten",
       pins: options.pins?.filter((pin) => pin.trim()) ?? [],
+      canRecall: store !== undefined && (options.canRecall ?? offersRecall(envelope)),
       protection: {
         roleOf: this.#roleOf,
         protectedTools: options.protectedTools ?? [],
@@ -105,6 +108,7 @@ export class Engine {
       const texts = added.filter((text) => typeof text === "string").map((text) => text.toWellFormed());
       return [...(options.attachments ?? []), ...texts].filter((text) => text.trim());
     };
+    const keep = store && ((fold: Fold) => keepOriginals(store, fold, transcript.messages, conversation));
     const { outcome, folded, summary } = isDelta
       ? passOn(job)
       : await settle(job, {
@@ -114,7 +118,11 @@ export class Engine {
           given,
           attachments: options.attachments ?? [],
           attach,
+          keep,
         });
+    // A fold that was handed back may have been made without this store.
+    if (folded && keep) await keep(folded.fold);
+    const fold = folded && store && conversation !== undefined ? { ...folded.fold, conversation } : folded?.fold;
 
     const items = folded?.view.items;
     const request = items
@@ -130,10 +138,10 @@ export class Engine {
       );
       memory.usage.sent(request as object, { keys, size: isDelta || this.#gauge.isFixed ? undefined : size });
     }
-    if (outcome === "folded" && folded) {
-      await runHook("afterFold", () => hooks?.afterFold?.({ fold: folded.fold, report, conversation }));
+    if (outcome === "folded" && fold) {
+      await runHook("afterFold", () => hooks?.afterFold?.({ fold, report, conversation }));
     }
-    return { request, report, fold: folded?.fold };
+    return { request, report, fold };
   }
 }
 

@@ -7,6 +7,7 @@ import type { SummarizerOptions, SummaryModel } from "../summary/summarizer.js";
 import { type CountTokens, TOKENIZERS, type TokenizerName } from "../tokens/tokenizer.js";
 import { isObject } from "../transcript/json.js";
 import { TOOL_ROLES, type ToolRole } from "../transcript/tool-roles.js";
+import type { Originals } from "./originals.js";
 
 type Optional<T> = { [Key in keyof T]?: T[Key] | undefined };
 
@@ -44,6 +45,8 @@ export type RequestOptions = Optional<{
   fold: Fold;
   /** Keeps this conversation's folds apart from those of any other, even one with the same history. */
   conversation: string;
+  /** Whether the agent has the recall tool. It needs a `store`. Default: whether the request's tools include it. */
+  canRecall: boolean;
   signal: AbortSignal;
 }>;
 
@@ -71,6 +74,8 @@ type SharedOptions = Optional<{
   hooks: Hooks;
   /** A model whose checked summary goes into the note beside the digest. Default: none. */
   summarizer: SummaryModel | SummarizerOptions;
+  /** Keeps the originals of what is folded or shortened: see `openStore` in `keepfold/recall`. Default: none. */
+  store: Originals;
 }>;
 
 export type CompactOptions = RequestOptions & SharedOptions;
@@ -109,6 +114,7 @@ const REQUEST: Record<keyof RequestOptions, Check> = {
   pins: texts,
   fold: ["a fold", isObject],
   conversation: text,
+  canRecall: oneOf([true, false]),
   signal: ["an AbortSignal", (value) => isObject(value) && "aborted" in value],
 };
 
@@ -128,6 +134,7 @@ const COMPACT: Record<keyof CompactOptions, Check> = {
     "a function, an AI SDK model, a provider:model string or an object with one as `model`",
     (value) => isObject(value) || typeof value === "function" || (typeof value === "string" && value !== ""),
   ],
+  store: ["a store, as `await openStore(…)` gives it", (value) => isObject(value) && typeof value.keep === "function"],
   hooks: objectOf(
     "an object with the functions beforeFold and afterFold",
     (key, hook) => (key === "beforeFold" || key === "afterFold") && (hook === undefined || typeof hook === "function"),

@@ -23,6 +23,8 @@ export interface FoldSources {
   /** The caller's standing attachments, and those for a new fold, which take running a hook. */
   readonly attachments: readonly string[];
   attach(): Promise<readonly string[]>;
+  /** Stores the originals, which has to succeed before a fold is kept. */
+  readonly keep?: ((fold: Fold) => Promise<void>) | undefined;
 }
 
 /** A fold costs the prompt cache, so one that is not forced has to free this share of the history. */
@@ -30,20 +32,21 @@ const LEAST_GAIN = 0.2;
 
 /** Applies the fold that the history has, and makes the next one if that is due. */
 export async function settle(job: Job, sources: FoldSources): Promise<Settled> {
-  const { folds, scope, given } = sources;
+  const { folds, scope, given, keep } = sources;
   const { messages } = job.transcript;
   const stored = folds?.madeOn(scope, messages);
   const isGivenNewest = given && startsWith(messages, given.seen) && given.seen.count >= (stored?.seen.count ?? 0);
   const own = isGivenNewest ? given : stored;
   const current = own && viewWith(job, own);
   const weight = current?.weight ?? weighRecord(job);
-  const isSound = !weight.overLimit && !current?.view.faults.length && holdsPins(own, job);
+  const isSound = !weight.overLimit && !current?.view.faults.length && suits(own, job);
   if (isSound && weight.tokens <= job.trigger) return { outcome: current ? "reused" : "untouched", folded: current };
   const canStay = isSound && weight.tokens <= job.budget;
   if (canStay && own?.seen.count === messages.length) return { outcome: "reused", folded: current };
 
   const inherited = inherit(job, own, sources);
   if (inherited && isUsable(inherited, job)) {
+    if (keep) await keep(inherited.fold);
     folds?.save(scope, inherited.fold);
     return { outcome: "reused", folded: inherited };
   }
@@ -57,23 +60,27 @@ export async function settle(job: Job, sources: FoldSources): Promise<Settled> {
     if (canStay && error instanceof KeepfoldError && error.code !== "INVALID_OPTION") return stay;
     throw error;
   }
+  const { folded } = made;
+  const history = weight.tokens - job.fixed.system - job.fixed.tools;
+  const isWorthIt = !canStay || weight.tokens - folded.weight.tokens >= history * LEAST_GAIN;
+  if (isWorthIt && keep) await keep(folded.fold);
+
   // Another request with this history may have folded it meanwhile. The first writer wins.
   const rival = folds?.madeOn(scope, messages);
   const won = rival && rival !== stored ? viewWith(job, rival) : undefined;
-  if (won && fits(won, job.budget) && rival?.seen.count === messages.length && holdsPins(rival, job))
+  if (won && fits(won, job.budget) && rival?.seen.count === messages.length && suits(rival, job))
     return { outcome: "reused", folded: won };
 
-  const { folded } = made;
-  const history = weight.tokens - job.fixed.system - job.fixed.tools;
-  if (canStay && weight.tokens - folded.weight.tokens < history * LEAST_GAIN) return stay;
+  if (!isWorthIt) return stay;
   folds?.save(scope, folded.fold);
   return { outcome: "folded", ...made };
 }
 
-const holdsPins = (fold: Fold | undefined, { pins }: Job): boolean =>
-  !fold?.note || fold.pins.join("\n") === pins.join("\n");
+/** Whether a fold holds the pins, and names no tool that the agent lacks. */
+const suits = (fold: Fold | undefined, { pins, canRecall = false }: Job): boolean =>
+  (!fold?.note || fold.pins.join("\n") === pins.join("\n")) && (!fold?.cited || canRecall);
 
-const isUsable = (folded: Folded, job: Job): boolean => fits(folded, job.trigger) && holdsPins(folded.fold, job);
+const isUsable = (folded: Folded, job: Job): boolean => fits(folded, job.trigger) && suits(folded.fold, job);
 
 /** A fold made before the history was edited past the part that it covers. Its note, and so the cache, still holds. */
 function inherit(job: Job, own: Fold | undefined, { folds, scope, given, attachments }: FoldSources) {

@@ -1,13 +1,14 @@
 import { segmentsOf } from "../transcript/client-text.js";
 import { type Message, newestCompaction, type TextPart } from "../transcript/message.js";
-import { type Entry, type Piece, VOICES, type Voice } from "./digest.js";
+import { type Entry, isVerbatim, type Piece, VOICES, type Voice } from "./digest.js";
 import { SUMMARY_KEY } from "./model-summary.js";
 import { readNames } from "./name-list.js";
 import { type NameTally, namesIn, TIE } from "./names.js";
-import { CLOSE, LABELS, OPEN, REPLIED } from "./note-syntax.js";
+import { CLOSE, LABELS, OPEN, RECALL_LINE, REPLIED } from "./note-syntax.js";
 import { agentPieces, documentPieces, userPieces } from "./prose.js";
 
-const HEADING = /^\[([^\],]+)((?:, [a-z ]+)*)(?:, (\d+) lines)?\] /;
+const HEADING = /^\[([^\],]+)((?:, [a-z ]+)*)(?:, #\d+[a-z]{4})?(?:, (\d+) lines)?\] /;
+const SOURCE = /\(#\d+[a-z]{4}\) /g;
 // Longest label first, since "user via" starts with "user".
 const BY_LABEL = VOICES.toSorted((a, b) => LABELS[b].length - LABELS[a].length);
 
@@ -52,6 +53,7 @@ interface Parsed {
 
 export function parseNote(text: string): { entries: Parsed[]; listing: Map<string, string>; rest: string } | undefined {
   const lines = text.split("\n");
+  const isCited = lines.slice(0, 4).includes(RECALL_LINE);
   const entries: Parsed[] = [];
   const listing = new Map<string, string>();
   for (let at = 1; at < lines.length; at++) {
@@ -66,7 +68,8 @@ export function parseNote(text: string): { entries: Parsed[]; listing: Map<strin
       entries.push({
         voice,
         label: name.slice(LABELS[voice].length + 1),
-        text: body,
+        // The references are those of the history that the note was written for.
+        text: isCited && !isVerbatim(voice) ? body.replace(SOURCE, "") : body,
         replied: remarks.includes(REPLIED),
       });
     else listing.set(name, body);

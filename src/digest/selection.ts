@@ -1,5 +1,5 @@
 import { type Digest, type Entry, isVerbatim, type Piece } from "./digest.js";
-import { bodyOf, lineOf, remarksOn, spell } from "./note-syntax.js";
+import { bodyOf, lineOf, remarksOn, sourceOf, spell } from "./note-syntax.js";
 import { type Candidate, RULE_SCORE } from "./rank.js";
 import { Coverage } from "./terms.js";
 
@@ -163,7 +163,7 @@ export class Selection {
       const continues = isAlike && (voice !== "tool" || !(body + lines.at(-1)).includes("→"));
       lines.push(
         continues
-          ? `${lines.pop()}${voice === "tool" ? ";" : " …"} ${body}`
+          ? `${lines.pop()}${voice === "tool" ? ";" : " …"} ${sourceOf(entry, previous)}${body}`
           : lineOf(entry, body, remarksOn(entry, latest, shown[index + 1])),
       );
     }

@@ -2,7 +2,7 @@ import { clip } from "../transcript/cut-text.js";
 import type { Digest, Entry } from "./digest.js";
 import { essentialsOf } from "./essentials.js";
 import { listNames } from "./name-list.js";
-import { bodyOf, CLOSE, lineOf, OPEN, PREFACE, remarksOn } from "./note-syntax.js";
+import { bodyOf, CLOSE, lineOf, OPEN, PREFACE, RECALL_LINE, remarksOn } from "./note-syntax.js";
 import { rank } from "./rank.js";
 import { Selection } from "./selection.js";
 
@@ -14,6 +14,8 @@ export interface NoteSpec {
   /** The text that stays in the context, which the note need not repeat. */
   readonly keptText: string;
   readonly count: (text: string) => number;
+  /** Whether to tell the agent that it can recall the originals. */
+  readonly cited?: boolean;
 }
 
 export interface Note {
@@ -73,7 +75,8 @@ export function budgetForEssentials(spec: Omit<NoteSpec, "keptText">, limit: num
 export function writeNote(spec: NoteSpec, budget: number): Note {
   const { digest, count } = spec;
   const { task, latest, all } = essentialsOf(digest, spec.newestUserAt);
-  const opening = [...(budget >= PREFACE_FROM ? [PREFACE] : []), ...pinLines(spec)];
+  const preface = spec.cited ? [PREFACE, RECALL_LINE] : [PREFACE];
+  const opening = [...(budget >= PREFACE_FROM ? preface : []), ...pinLines(spec)];
   const selection = new Selection(digest, rank(digest), count, count(frame(opening)));
   for (const entry of all) selection.takeWhole(entry, count(whole(entry)) + 1, budget - digestReserve(budget));
   for (const entry of [latest, task]) if (entry?.pieces[0]) selection.take(entry, entry.pieces[0], Infinity);

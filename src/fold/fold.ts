@@ -42,6 +42,10 @@ export interface Fold {
   readonly attachments: readonly string[];
   readonly warnings: readonly string[];
   readonly digest: Digest;
+  /** The note and the cut markers refer the agent to the recall tool. */
+  readonly cited?: true | undefined;
+  /** The name that a store holds its originals under. */
+  readonly conversation?: string | undefined;
 }
 
 export const prefixOf = (messages: readonly Recorded[], count: number): Prefix => ({

@@ -25,4 +25,6 @@ export interface Job {
   readonly oversize: "shorten" | "refuse";
   readonly protection: ProtectionRules;
   readonly pins: readonly string[];
+  /** The originals are stored, and the agent has the tool that reads them. */
+  readonly canRecall?: boolean;
 }

@@ -1,4 +1,5 @@
 import { EMPTY_DIGEST } from "../digest/digest.js";
+import { RECALL_LINE } from "../digest/note-syntax.js";
 import { writeNote } from "../digest/write-note.js";
 import { KeepfoldError } from "../error.js";
 import { shedMedia, staleCitations } from "../plan/media.js";
@@ -11,6 +12,7 @@ import { applyFold, type View, wrapAttachment } from "./apply.js";
 import { type Basis, draft, type Space, wordsOf } from "./draft.js";
 import { FOLD_VERSION, type Fold, inView, prefixOf, type Remark } from "./fold.js";
 import type { Job } from "./job.js";
+import { withReferences } from "./references.js";
 import { type Survey, survey as surveyOf } from "./survey.js";
 import { overBudget, type Weight, weighView } from "./weigh.js";
 
@@ -24,6 +26,8 @@ export interface Folded {
 const ATTEMPTS = 6;
 /** The note's own message, and what joining it to another can add. */
 const NOTE_FRAMING = 10;
+/** What the line on recall and the references of the essentials add to a note. */
+const CITING = 100;
 
 export function viewWith(job: Job, fold: Fold): Folded {
   const view = applyFold(job.transcript, fold);
@@ -95,6 +99,7 @@ function foldInto(job: Job, survey: Survey, basis: Basis, space: Space): Folded 
     attachments,
     warnings: plan.warnings,
     digest: plan.digest,
+    ...(job.canRecall && { cited: true }),
   });
   const withoutNote = viewWith(job, bare);
   if (!plan.needsNote) return withoutNote;
@@ -109,7 +114,8 @@ function foldInto(job: Job, survey: Survey, basis: Basis, space: Space): Folded 
     attached -
     NOTE_FRAMING +
     2;
-  const budget = Math.min(space.room - used, Math.max(plan.noteShare, space.target - used));
+  const share = plan.noteShare + (job.canRecall ? scale.ratio * CITING : 0);
+  const budget = Math.floor(Math.min(space.room - used, Math.max(share, space.target - used)));
   const spec = {
     digest: plan.digest,
     pins,
@@ -118,7 +124,11 @@ function foldInto(job: Job, survey: Survey, basis: Basis, space: Space): Folded 
     count: (text: string) =>
       text.length > 4000 ? scale.tokens({ ...NO_SIZE, text: scale.meter.text(text) }) : scale.text(text),
   };
-  const note = writeNote(spec, Math.floor(budget));
+  const cited = job.canRecall
+    ? writeNote({ ...spec, digest: withReferences(plan.digest, messages), cited: true }, budget)
+    : undefined;
+  // A note too small to say what references are for has none.
+  const note = cited?.text.includes(RECALL_LINE) ? cited : writeNote(spec, budget);
   const warnings = [...plan.warnings, ...note.incomplete.map((what) => `the ${what} did not fit the note whole`)];
   return viewWith(job, { ...bare, note: note.text, warnings });
 }

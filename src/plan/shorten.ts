@@ -1,7 +1,14 @@
 import type { Scale } from "../tokens/scale.js";
 import { isCommandOutput } from "../transcript/client-text.js";
 import { cutArguments, cutMiddle } from "../transcript/cut-text.js";
-import { allParts, type CallPart, type MediaPart, type Message, type TextPart } from "../transcript/message.js";
+import {
+  allParts,
+  type CallPart,
+  callsOf,
+  type MediaPart,
+  type Message,
+  type TextPart,
+} from "../transcript/message.js";
 
 /** Part `part` of message `message` keeps about `keep` characters. Media and citations go whole. */
 export interface Cut {
@@ -17,6 +24,21 @@ export function cutText(part: Cuttable, keep: number): string {
   if (part.kind === "text") return cutMiddle(part.text, keep);
   if (part.kind === "call") return cutArguments(part.text, keep);
   return `[${part.medium}${part.size ? ` of ${part.size.width}×${part.size.height} pixels` : ""} removed by keepfold]`;
+}
+
+export const RECALL_TOOL = "keepfold_recall";
+
+const MARKER = /\[… \d+ characters cut by keepfold(?= …\])/g;
+/** The characters that take about as many tokens as a marker's pointer does. */
+const POINTER_LENGTH = 64;
+
+/** The same, with markers that say where the rest is. They take their room from what is kept. */
+export function cutWithReference(part: Cuttable, keep: number, reference: string): string {
+  if (part.kind === "media") return cutText(part, keep);
+  return cutText(part, Math.max(0, keep - POINTER_LENGTH)).replace(MARKER, (marker) =>
+    // What an earlier compaction cut is not in this message.
+    part.text.includes(marker) ? marker : `${marker}; ${RECALL_TOOL} reads them at ${reference}`,
+  );
 }
 
 export type Origin = "output" | "agent" | "user";
@@ -46,12 +68,18 @@ export class Shortener {
     /** The size of everything that has to fit, as cut so far. */
     public tokens: number,
   ) {
+    const calls = members.flatMap((at) => callsOf(messages[at] as Message));
+    const recalls = new Set(calls.flatMap(({ name, id }) => (name === RECALL_TOOL ? id : [])));
     this.#targets = members.flatMap((at) => {
       const message = messages[at] as Message;
       const own = new Set(message.parts);
+      // Cutting what the agent has just asked to see again would send it round in circles, so that goes last too.
+      const recalled = new Set(
+        message.parts.flatMap((part) => (part.kind === "result" && recalls.has(part.id) ? part.content : [])),
+      );
       return allParts(message).flatMap((part, index) => {
         if (!("slot" in part) || !part.slot) return [];
-        const isOutput = !own.has(part) || isCommandOutput(message);
+        const isOutput = (!own.has(part) && !recalled.has(part)) || isCommandOutput(message);
         const origin = isOutput ? "output" : message.role === "assistant" ? "agent" : "user";
         const whole = scale.part(part);
         return { message: at, index, part, origin, whole, tokens: whole };

@@ -3,7 +3,8 @@ import type { Format } from "../formats/format.js";
 import type { Database, Db, Dialect } from "../store/database.js";
 import { head } from "../transcript/cut-text.js";
 import type { JsonObject } from "../transcript/json.js";
-import { render } from "./render.js";
+import type { Message } from "../transcript/message.js";
+import { render, renderForSearch } from "./render.js";
 import { DEFAULT_HITS, search } from "./search.js";
 import { TERM_INDEX } from "./term-index.js";
 import { indexTerms } from "./terms.js";
@@ -44,7 +45,7 @@ export async function createArchive(db: Db, owner: string): Promise<void> {
 
 const selectKey = (db: Db, owner: string) => db.selectFrom("archives").select("key").where("owner", "=", owner);
 
-export const keyOf = async (db: Db, owner: string): Promise<number | undefined> =>
+const keyOf = async (db: Db, owner: string): Promise<number | undefined> =>
   (await selectKey(db, owner).executeTakeFirst())?.key;
 
 /** Adds all or none. A number that is taken keeps what it has, and an owner that was erased stays erased. */
@@ -53,18 +54,22 @@ export function addOriginals(database: Database, owner: string, items: readonly 
     // An erasure in a caller's transaction does not take the lock above, but has to wait for this one.
     const query = database.dialect === "postgres" ? selectKey(db, owner).forKeyShare() : selectKey(db, owner);
     const archive = await query.executeTakeFirst();
-    if (archive) await insertOriginals(db, database.dialect, archive.key, items);
+    const messages = items.map(({ ref, format, raw }) => ({ ref, message: format.read(raw) }));
+    if (archive) await insertOriginals(db, database.dialect, archive.key, messages);
   });
 }
 
-export async function insertOriginals(db: Db, dialect: Dialect, archive: number, items: readonly NewOriginal[]) {
+export async function insertOriginals(
+  db: Db,
+  dialect: Dialect,
+  archive: number,
+  items: readonly { ref: number; message: Message }[],
+) {
   const rows = [];
   let bytes = 0;
-  for (const [index, { ref, format, raw }] of items.entries()) {
-    const message = format.read(raw);
-    const plain = render(message);
-    const text = Buffer.from(plain);
-    const terms = TERM_INDEX[dialect].column(archive, ref, indexTerms(plain));
+  for (const [index, { ref, message }] of items.entries()) {
+    const text = Buffer.from(render(message));
+    const terms = TERM_INDEX[dialect].column(archive, ref, indexTerms(renderForSearch(message)));
     rows.push({ archive, ref, role: message.role, size: text.length, text, terms });
     bytes += text.length;
     if (rows.length < BATCH.rows && bytes < BATCH.bytes && index < items.length - 1) continue;
@@ -108,14 +113,14 @@ export async function readOriginal(
   { db }: Database,
   owner: string,
   ref: number,
-  { offset = 0 }: { offset?: number | undefined } = {},
+  { offset = 0, length = PAGE_LENGTH }: { offset?: number | undefined; length?: number | undefined } = {},
 ): Promise<Page> {
   const query = db.selectFrom("originals").select(["role", "text"]).where("archive", "=", selectKey(db, owner));
   const row = Number.isInteger(ref) && Math.abs(ref) <= LAST_REF && (await query.where("ref", "=", ref).execute())[0];
   if (!row) throw new KeepfoldError("NOT_FOUND", `no message is stored under the reference ${ref}`);
   const whole = row.text.toString();
   const start = head(whole, offset).length;
-  const text = head(whole.slice(start), PAGE_LENGTH);
+  const text = head(whole.slice(start), length);
   const end = start + text.length;
   return { ref, role: row.role, text, next: end < whole.length ? end : null };
 }

@@ -1,7 +1,20 @@
-import type { Message, Part } from "../transcript/message.js";
+import { RECALL_TOOL } from "../plan/shorten.js";
+import { type Message, type Part, textOf } from "../transcript/message.js";
+
+/** Starts every answer of the recall tool. */
+export const ANSWER_MARK = `[${RECALL_TOOL}]`;
 
 /** A message as plain text, with all of its words. Media and encrypted parts are only named. */
 export const render = ({ parts }: Message): string => renderParts(parts).toWellFormed();
+
+/** The same without uses of the recall tool, which would otherwise be found ahead of what they repeat. */
+export const renderForSearch = (message: Message): string =>
+  render({ ...message, parts: message.parts.filter((part) => !isRecall(part)) });
+
+const isRecall = (part: Part): boolean =>
+  part.kind === "call"
+    ? part.name === RECALL_TOOL
+    : part.kind === "result" && textOf(part.content).startsWith(ANSWER_MARK);
 
 const renderParts = (parts: readonly Part[]): string => parts.flatMap((part) => renderPart(part) || []).join("\n");
 

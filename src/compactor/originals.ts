@@ -1,0 +1,31 @@
+import { KeepfoldError, messageOf } from "../error.js";
+import type { Fold } from "../fold/fold.js";
+import { reachOf } from "../fold/references.js";
+import type { Envelope } from "../formats/envelope.js";
+import type { Recorded } from "../formats/read-transcript.js";
+import { RECALL_TOOL } from "../plan/shorten.js";
+import { asObject } from "../transcript/json.js";
+
+/** All that the engine asks of a store. `openStore` in `keepfold/recall` gives one. */
+export interface Originals {
+  /** Resolves once the start of a history is durable. It is called for every folded request, so a repeat must be cheap. */
+  keep(messages: readonly Recorded[], conversation: string | undefined): Promise<void>;
+}
+
+export async function keepOriginals(store: Originals, fold: Fold, messages: readonly Recorded[], name?: string) {
+  try {
+    await store.keep(messages.slice(0, reachOf(fold).count), name);
+  } catch (cause) {
+    throw new KeepfoldError("UNAVAILABLE", `cannot store the originals: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Whether the request declares the recall tool, in the spelling of any format. */
+export function offersRecall({ format, body }: Envelope): boolean {
+  return format
+    .preamble(body)
+    .schemas.flat()
+    .map(asObject)
+    .flatMap((tool) => tool.functionDeclarations ?? tool.function_declarations ?? tool.function ?? tool)
+    .some((declaration) => asObject(declaration).name === RECALL_TOOL);
+}

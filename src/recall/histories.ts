@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto";
+import type { Recorded } from "../formats/read-transcript.js";
+import type { Database, Db } from "../store/database.js";
+import { insertOriginals } from "./archive.js";
+
+// The library has no session ids: a history is known by its content. Each stored one is a single line of messages that
+// only ever grows at its end. One that is edited or branches starts another, so no number ever changes its meaning.
+
+/** One stored history. */
+export interface History {
+  readonly id: string;
+  /** The `conversation` option that it was stored under. */
+  readonly conversation: string | null;
+  readonly messages: number;
+  readonly updatedAt: string;
+}
+
+const BATCH = 1000;
+
+export const ownerOf = (id: string): string => `history ${id}`;
+export const columnFor = (conversation: string | undefined): string => JSON.stringify(conversation ?? null);
+
+/** The histories that go through the message with this hash, and so share everything before it. */
+export const passingThrough = (db: Db, conversation: string | undefined, hash: string) =>
+  db
+    .selectFrom("prefixes")
+    .innerJoin("histories", "histories.archive", "prefixes.archive")
+    .select(["histories.archive", "id", "head", "ref"])
+    .where("hash", "=", hash)
+    .where("conversation", "=", columnFor(conversation));
+
+export async function storeHistory(database: Database, messages: readonly Recorded[], conversation?: string) {
+  const head = messages.at(-1)?.hash ?? "";
+  await database.write(`history ${columnFor(conversation)} ${messages[0]?.hash}`, async (db) => {
+    if (await passingThrough(db, conversation, head).limit(1).executeTakeFirst()) return;
+    const { archive, messages: stored } =
+      (await continued(db, messages, conversation)) ?? (await start(db, conversation));
+    const added = messages.slice(stored).map((message, index) => ({ ref: stored + index, message }));
+    await insertOriginals(db, database.dialect, archive, added);
+    for (let at = 0; at < added.length; at += BATCH) {
+      const rows = added.slice(at, at + BATCH).map(({ ref, message }) => ({ archive, ref, hash: message.hash }));
+      await db.insertInto("prefixes").values(rows).execute();
+    }
+    const grown = { head, messages: messages.length, updated_at: Date.now() };
+    await db.updateTable("histories").set(grown).where("archive", "=", archive).execute();
+  });
+}
+
+/** The longest stored history that these messages go on from. */
+async function continued(db: Db, messages: readonly Recorded[], conversation: string | undefined) {
+  for (let end = messages.length; end > 0; end -= BATCH) {
+    const heads = messages.slice(Math.max(0, end - BATCH), end).map(({ hash }) => hash);
+    const found = await db
+      .selectFrom("histories")
+      .select(["archive", "messages"])
+      .where("conversation", "=", columnFor(conversation))
+      .where("head", "in", heads)
+      .orderBy("messages", "desc")
+      .executeTakeFirst();
+    if (found) return found;
+  }
+  return undefined;
+}
+
+async function start(db: Db, conversation: string | undefined) {
+  const id = randomBytes(8).toString("hex");
+  const owner = ownerOf(id);
+  const { key } = await db.insertInto("archives").values({ owner }).returning("key").executeTakeFirstOrThrow();
+  const row = { archive: key, id, conversation: columnFor(conversation), head: "", messages: 0, updated_at: 0 };
+  await db.insertInto("histories").values(row).execute();
+  return row;
+}
+
+/** Newest first. */
+export async function listHistories(db: Db): Promise<History[]> {
+  const rows = await db.selectFrom("histories").selectAll().orderBy("updated_at", "desc").execute();
+  return rows.map(({ id, conversation, messages, updated_at }) => ({
+    id,
+    conversation: JSON.parse(conversation),
+    messages,
+    updatedAt: new Date(updated_at).toISOString(),
+  }));
+}
