@@ -8,20 +8,16 @@ import { describeReport } from "./describe-report.js";
 import { readText, statOf, writeFiles } from "./files.js";
 import { withRequest } from "./load-request.js";
 import { restoreLongNumbers } from "./long-numbers.js";
+import { type SummarizerFlags, summarizerOf } from "./summarizer-flags.js";
 import { printable } from "./terminal.js";
 
 type Passed = "budget" | "model" | "format" | "tokenizer" | "keepTailRatio" | "oversize" | "maxBytes" | "maxImages";
 
-interface Flags extends Pick<CompactOptions, Passed> {
+interface Flags extends Pick<CompactOptions, Passed>, SummarizerFlags {
   readonly output?: string;
   readonly pin?: string[];
   readonly attach?: string[];
   readonly protectTool?: string[];
-  readonly summarizer?: string;
-  readonly summarizerUrl?: string;
-  readonly summarizerWindow?: number;
-  readonly summarizerTimeout?: number;
-  readonly focus?: string;
   readonly fold?: string;
   readonly report?: string;
   readonly showNote?: boolean;
@@ -59,15 +55,6 @@ export async function runCompact(file: string, flags: Flags): Promise<void> {
     const lines = [...note, ...(quiet ? [] : describeReport(report, loaded))];
     if (lines.length > 0) process.stderr.write(`${lines.join("\n")}\n`);
   });
-}
-
-function summarizerOf(flags: Flags): CompactOptions["summarizer"] {
-  const { summarizer: model, summarizerUrl: baseURL, summarizerWindow: window, summarizerTimeout, focus } = flags;
-  // A key on the command line would show in the list of processes.
-  const apiKey = process.env.KEEPFOLD_SUMMARIZER_KEY || undefined;
-  if (model) return { model, baseURL, window, focus, apiKey, timeoutMs: summarizerTimeout && summarizerTimeout * 1000 };
-  if ((baseURL ?? window ?? summarizerTimeout ?? focus) === undefined) return undefined;
-  throw new KeepfoldError("INVALID_OPTION", "--focus and the --summarizer-* flags need --summarizer");
 }
 
 /** The input is the only record of what gets folded, so nothing may be written over it. */

@@ -1,7 +1,11 @@
 import { createRequire } from "node:module";
-import { Command, type Option } from "commander";
+import { Command } from "commander";
+import { addCommand } from "./add-command.js";
 import { collect, flag, parseCount, parseShare, requestFlags } from "./flags.js";
+import { addRecallCommand } from "./recall-command.js";
 import { replayFlags } from "./replay-flags.js";
+import { addServiceCommands } from "./service-commands.js";
+import { summarizerFlags } from "./summarizer-flags.js";
 
 const INPUT =
   "a request body or list of messages as JSON, a session log of Claude Code, Codex, pi, opencode or Gemini CLI, or - for standard input";
@@ -13,29 +17,30 @@ export function createProgram(): Command {
     .description("Keeps an LLM agent's context inside its token budget.")
     .version(version)
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "keepfold:")) })
+    // A mistyped flag is repeated back, and its value may be a URL with a password.
+    .configureOutput({
+      outputError: (text, write) => write(text.replace(/^error:/, "keepfold:").replace(/(?<=:\/\/).*@/, "")),
+    })
     .addHelpText("after", "\nExit codes: 0 done, 1 refused or failed, 2 wrong usage.")
     // Commander takes a switch as on whenever its variable exists, even as 0.
     .hook("preAction", (_, running) => {
       for (const option of running.options) {
-        const isOff = option.isBoolean() && /^(?:0|false|no|off|)$/i.test(process.env[option.envVar ?? ""] ?? "1");
+        const isOff =
+          (option.isBoolean() || option.negate) &&
+          /^(?:0|false|no|off|)$/i.test(process.env[option.envVar ?? ""] ?? "1");
         const name = option.attributeName();
-        if (isOff && running.getOptionValueSource(name) === "env") running.setOptionValue(name, false);
+        if (isOff && running.getOptionValueSource(name) === "env") running.setOptionValue(name, option.negate);
       }
     });
 
-  const command = (name: string, summary: string, options: Option[], examples: string[]) => {
-    const created = program.command(name).description(summary);
-    for (const option of options) created.addOption(option);
-    return created.addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
-  };
   const budget = () =>
     flag(
       "-b, --budget <tokens>",
       "most tokens in the whole request, such as 8k (default: from the model's window)",
     ).argParser(parseCount);
 
-  command(
+  addCommand(
+    program,
     "compact",
     "Fit a request to a token budget: the request goes to standard output, a report to standard error.",
     [
@@ -52,17 +57,7 @@ export function createProgram(): Command {
       ]),
       flag("--max-bytes <bytes>", "limit on the request's size (default: the provider's)").argParser(parseCount),
       flag("--max-images <count>", "limit on its images (default: the provider's)").argParser(parseCount),
-      flag(
-        "--summarizer <provider:model>",
-        "add a model's summary: openai, anthropic, google, ollama or openai-compatible",
-      ),
-      flag(
-        "--summarizer-url <url>",
-        "its base URL (the key comes from KEEPFOLD_SUMMARIZER_KEY or the provider's variable)",
-      ),
-      flag("--summarizer-window <tokens>", "its context window (default: looked up)").argParser(parseCount),
-      flag("--summarizer-timeout <seconds>", "when to give up and use the digest alone").argParser(parseCount),
-      flag("--focus <text>", "what the summary should dwell on"),
+      ...summarizerFlags(),
       flag("--fold <file>", "go on from the fold in this file, if there is one, and save the new fold there"),
       flag("--report <file>", "write the full report to this file, as JSON"),
       flag("--show-note", "print the note with the report"),
@@ -76,7 +71,8 @@ export function createProgram(): Command {
     .argument("<file>", INPUT)
     .action(async (file, flags) => (await import("./compact.js")).runCompact(file, flags));
 
-  command(
+  addCommand(
+    program,
     "inspect",
     "Show what fills a context: by role, by tool, and its largest messages.",
     [
@@ -90,12 +86,20 @@ export function createProgram(): Command {
     .argument("<file>", INPUT)
     .action(async (file, flags) => (await import("./inspect.js")).runInspect(file, flags));
 
-  command("replay", "Run recorded sessions turn by turn to compare policies and choose a budget.", replayFlags(), [
-    "keepfold replay ~/.claude/projects/my-project/*.jsonl",
-    "keepfold replay request.json --budget 32k,64k --model gpt-5 --json",
-  ])
+  addCommand(
+    program,
+    "replay",
+    "Run recorded sessions turn by turn to compare policies and choose a budget.",
+    replayFlags(),
+    [
+      "keepfold replay ~/.claude/projects/my-project/*.jsonl",
+      "keepfold replay request.json --budget 32k,64k --model gpt-5 --json",
+    ],
+  )
     .argument("<files...>", INPUT)
     .action(async (files, flags) => (await import("./replay.js")).runReplay(files, flags));
 
+  addRecallCommand(program);
+  addServiceCommands(program);
   return program;
 }
