@@ -50,7 +50,7 @@ function prune(digest: Digest, capacity: number): Digest {
   let spare = capacity;
   for (const { pieces } of essentialsOf(digest, Number.NEGATIVE_INFINITY).all) {
     const whole = lengthOf(pieces) <= spare;
-    for (const piece of whole ? pieces : pieces.slice(0, 1)) kept.add(piece);
+    for (const piece of whole ? pieces : [...pieces.slice(0, 1), ...pieces.slice(-1)]) kept.add(piece);
     if (whole) spare -= lengthOf(pieces);
   }
   spare = capacity;

@@ -13,8 +13,12 @@ export const INTENT =
   /^\W{0,4}(?:(?:now|next|first|good|great|perfect|ok(?:ay)?|also)\W{1,3}){0,2}(?:let me|let's|i'll|i will|i'm going to|i (?:now )?have (?:enough|a|all|gathered)|the user (?:wants|is asking|asked)|i need to (?:check|look|read|see))\b|(?:します|しましょう|みます)[。：:]?\s*$|^(?:现在|接下来)?让我/i;
 
 /** Lays down how the work is to be done from now on. */
+export const FIRM_RULE =
+  /\b(?:(?<!\b(?:i|i've|it|they|is|are|was|has|have|will|would) )(?:never(?! ?mind)|always)|you must|must(?: not|n't| never)|from now on|going forward|only ever|under no|not allowed|forbidden|allerg\w+|(?:every|any|all|each) (?:answer|repl(?:y|ie)|response)s?)\b|必ず|絶対|禁止|常に|今後|不要|不得|必须|务必|永远|始终|一律|\b(?:nunca|siempre|niemals|jamais|toujours)\b|никогда|всегда|절대|항상/i;
+
+/** May do so, in words that plain talk uses too. */
 export const RULE =
-  /\b(?:(?<!\b(?:i|i've|it|they|is|are|was|has|have|will|would) )(?:never|always)|(?<!\b(?:i|we|they|you|that|which|why) )(?:do not|don'?t)|must(?:n't)?|should(?:n't| not)|avoid|make sure|from now on|only (?:use|ever)|under no|not allowed|remember (?:to|that)|prefer|no more|let's not|stop \w+ing)\b|必ず|絶対|禁止|ないで|常に|今後|不要|不得|不能|必须|务必|永远|始终|一律|\b(?:nunca|siempre|niemals|immer|jamais|toujours)\b|никогда|всегда|절대|항상/i;
+  /\b(?:i (?:never|always)|(?<!\b(?:i|we|they|you|that|which|why) )(?:do not|don'?t)|(?:don'?t|do not) want|(?:can'?t|cannot) (?:use|touch|change|eat|have)|must|should(?:n't| not)|avoid|make sure|only use|remember (?:to|that)|prefer|no more|let's not|stop \w+ing|at (?:most|least)|stick to)\b|\bonly[.!]|(?:^|[.!] )(?:only|no \w+ (?:in|on|for|please))\b|ないで|不能|\bimmer\b/i;
 
 /** Holds a name, a number or code. */
 export const SPECIFIC = /`|\d|[a-z][A-Z_]|\w\.[a-z]{1,4}\b/;
@@ -23,17 +27,21 @@ export const SPECIFIC = /`|\d|[a-z][A-Z_]|\w\.[a-z]{1,4}\b/;
 export const ASSENT =
   /^\W{0,3}(?:(?:y(?:es|eah|ep|up)?|no(?:pe)?|sure|go ahead|do (?:it|that)|please do|sounds good|both|lgtm)\b|はい|いいえ|それで|好的?|是的?|可以)/i;
 
+/** A whole message that asks for nothing. */
+export const GREETING =
+  /^(?:hi|hello|hey|good (?:morning|afternoon|evening)|こんにちは|你好)(?: \w{1,12})?[\s!.,！。]{0,4}$/i;
+
 /** Courtesy that opens a sentence and says nothing. */
 export const COURTESY =
   /^(?:THOUGHT: )?(?:(?:perfect|great|excellent|good|done|right|exactly|ok(?:ay)?|sure|absolutely|got it|(?:good|great) (?:call|catch|point|question|idea)|you're (?:absolutely )?right)(?:[.!]| [-—]) +)*(?=\S)/i;
 
 /** May lift a rule that it shares a word with. */
 export const PERMISSION =
-  /\b(?:can(?! (?:you|we|i)\b)|may|ok(?:ay)?|fine|go ahead|feel free|now|no longer|any ?more|allowed|instead|actually|lift(?:ed)?|except)\b|いい|良い|構い|構わ|解除|可以|允许|取消/i;
+  /\b(?:can(?! (?:you|we|i)\b|'t)|may|(?:is|are|it's|that's) (?:now )?ok(?:ay)?|ok(?:ay)? to|fine|go ahead|feel free|no longer|any ?more|allowed|instead|except)\b|いい|良い|構い|構わ|可以|允许/i;
 
 /** Takes back something earlier without naming it. */
 export const RETRACTION =
-  /\b(?:scratch that|never ?mind|(?:ignore|forget|disregard|drop) (?:that|what i|my|the (?:rule|earlier|previous))|changed? my mind|no longer appl)|撤回|取り消|やっぱり|收回|算了/i;
+  /\b(?:scratch that|never ?mind|(?:ignore|forget|disregard|drop) (?:that|what i|my|the (?:rule|earlier|previous))|changed? my mind|no longer appl|take (?:that|it) back|(?:that|the|this) (?:rule|restriction|ban|limit)\b|lift(?:ed|ing)\b)|解除|取消|撤回|取り消|やっぱり|收回|算了/i;
 
 /** A line of output that tells how a command ended. */
 export const OUTCOME =

@@ -1,3 +1,4 @@
+import { GREETING } from "./cues.js";
 import type { Digest, Entry } from "./digest.js";
 import { isModelSummary } from "./model-summary.js";
 
@@ -13,7 +14,7 @@ export interface Essentials {
 
 /** The entries that go into the note whole wherever they fit. */
 export function essentialsOf({ entries }: Pick<Digest, "entries">, newestUserAt: number): Essentials {
-  const task = entries.find(({ voice }) => voice === "user");
+  const task = entries.find(({ voice, pieces }) => voice === "user" && !GREETING.test(pieces[0]?.text ?? ""));
   const last = entries.findLast(({ voice }) => voice === "user");
   const latest = last && last.at >= newestUserAt ? last : undefined;
   const standing = entries.filter(({ voice }) => voice === "standing");

@@ -10,7 +10,7 @@ import { SUMMARY_KEY } from "./model-summary.js";
 import { type NameTally, namesIn, TIE } from "./names.js";
 import { agentPieces, documentPieces, reasoningPieces, userPieces } from "./prose.js";
 import { redactSecrets } from "./secrets.js";
-import { isSlashCommand, outputOf, tellsOfFailure, tidyOutput, tidyUserText } from "./tidy.js";
+import { hasFailed, isSlashCommand, outputOf, tellsOfFailure, tidyOutput, tidyUserText } from "./tidy.js";
 import { type Action, actionOf } from "./tool-call.js";
 import { toolEntries } from "./tool-entries.js";
 
@@ -84,7 +84,7 @@ class Reader {
       for (const entry of own) entries.push(entry);
     }
     for (const { at, call, result } of frame.pairs) {
-      const failed = result?.part.failed === true;
+      const failed = result !== undefined && hasFailed(result.part);
       if (!failed && this.#passesOver(roleOf(call.name))) continue;
       const output = () => result && outputOf(result.part);
       entries.push(...this.#tool(at, actionOf(call, roleOf), output, failed));
@@ -131,7 +131,7 @@ class Reader {
   #agent(at: number, { parts }: Message, frame: Frame): Entry[] {
     const { messages, capacity } = this.source;
     const next = messages[endOf(frame) + 1];
-    const answeredByOutput = next !== undefined && isCommandOutput(next);
+    const answeredByOutput = next !== undefined && isCommandOutput(next, messages[endOf(frame)]);
     const closesTurn =
       at === endOf(frame) && !answeredByOutput && next?.role !== "assistant" && parts.at(-1)?.kind !== "call";
     const mostProse = Math.max(CLOSE_READING / 3, capacity / 3) * (closesTurn ? 3 : 1);
@@ -161,7 +161,9 @@ class Reader {
     for (const part of parts) {
       if (part.kind === "media") own.push(`(${part.medium} attached)`);
       if (part.kind !== "text") continue;
-      for (const segment of foreign ? [{ origin: "output", text: part.text } as const] : segmentsOf(part.text)) {
+      for (const segment of foreign
+        ? [{ origin: "output", text: part.text } as const]
+        : segmentsOf(part.text, this.source.messages[at - 1])) {
         const { text } = segment;
         // What follows a slash command is its template, unless that is all the task there is.
         const origin =

@@ -1,6 +1,7 @@
 import { head } from "../transcript/cut-text.js";
-import { COURTESY, FINDING, INTENT, REASON, RULE, SPECIFIC } from "./cues.js";
+import { COURTESY, FINDING, FIRM_RULE, INTENT, REASON, RULE, SPECIFIC } from "./cues.js";
 import type { Piece } from "./digest.js";
+import { RULE_WEIGHT } from "./rules.js";
 
 const LONGEST_PIECE = 400;
 const SHORT_MESSAGE = 360;
@@ -53,19 +54,23 @@ function weigh(text: string, weightOf: (sentence: Sentence) => number): Piece[] 
   return pieces;
 }
 
-/** A user's rule ranks above all else that is ranked, and does not fade. */
-export const RULE_WEIGHT = 10;
+const ruleWeight = (text: string): number =>
+  FIRM_RULE.test(text) ? RULE_WEIGHT.firm : RULE.test(text) ? RULE_WEIGHT.soft : 0;
+const LIST_ITEM = /^(?:[-*•]|\d+[.)]) /;
 
 export function userPieces(text: string): Piece[] {
-  if (text.length <= SHORT_MESSAGE) return [{ text, weight: RULE.test(text) ? RULE_WEIGHT : 8 }];
+  if (text.length <= SHORT_MESSAGE) return [{ text, weight: ruleWeight(text) || 8 }];
+  let listRule = 0;
   return weigh(text, ({ text: sentence, offset, inCode, isLast }) => {
+    const own = inCode ? 0 : ruleWeight(sentence);
+    // "Never do any of these:" goes for each item below it.
+    listRule = /[:：]\s*\n/.test(sentence) ? own : LIST_ITEM.test(sentence) ? listRule : 0;
+    const rule = Math.max(own, listRule);
     // People state their wishes at the ends of a long message; its middle is often pasted.
-    const atAnEnd = offset < 1000 || text.length - offset < 400;
-    const isRule = !inCode && RULE.test(sentence);
-    if (isRule && atAnEnd) return RULE_WEIGHT;
+    if (rule && (offset < 1000 || text.length - offset < 400)) return rule;
     if (offset === 0) return 7.5;
     if (inCode) return 1.6 / (1 + offset / 3000);
-    if (isRule) return 6.5 / (1 + offset / 10_000);
+    if (rule) return 6.5 / (1 + offset / 10_000);
     return isLast ? 5.5 : (4.1 + insightOf(sentence) / 3) / (1 + offset / 2000);
   });
 }
@@ -73,7 +78,7 @@ export function userPieces(text: string): Piece[] {
 /** For instructions and summaries, where no part is much better than another. */
 export const documentPieces = (text: string, weight: number): Piece[] =>
   weigh(text, ({ text: sentence, offset, inCode }) => {
-    const cue = RULE.test(sentence) || REASON.test(sentence) ? 1.25 : 1;
+    const cue = ruleWeight(sentence) || REASON.test(sentence) ? 1.25 : 1;
     return (weight * (inCode ? 0.4 : cue)) / (1 + offset / 10_000);
   });
 
@@ -84,10 +89,10 @@ export interface Occasion {
 }
 
 /** Emphasis, heading marks and the rules of tables cost tokens and say nothing. */
-const MARKUP = /(?<![\w/*])\*\*(?=[^\s*/,)])|(?<=[^\s*/(])\*\*(?![\w/*])|^#{2,4} |^[-|: ]{3,}$|^\| | \|$/gm;
+const MARKUP = /(?<=^|[\s(>])\*\*([\p{L}\d`[][^*\n]{0,200}?)(?<=\S)\*\*(?![\w(*-])|^#{2,4} |^[-|: ]{3,}$|^\| | \|$/gmu;
 
 export function agentPieces(text: string, { closesTurn, followsFailure }: Occasion, scale = 1): Piece[] {
-  return weigh(text.replace(MARKUP, "").replace(COURTESY, ""), ({ text: sentence, offset, inCode }) => {
+  return weigh(text.replace(MARKUP, "$1").replace(COURTESY, ""), ({ text: sentence, offset, inCode }) => {
     if (inCode) return (scale * 1.1) / (1 + offset / 2500);
     const insight = insightOf(sentence);
     let weight = 2.2 + insight + (SPECIFIC.test(sentence) ? 0.8 : 0);

@@ -1,7 +1,6 @@
-import { ASSENT, PERMISSION, RETRACTION, RULE } from "./cues.js";
+import { ASSENT } from "./cues.js";
 import type { Digest, Entry, Piece } from "./digest.js";
-import { RULE_WEIGHT } from "./prose.js";
-import { termsOf } from "./terms.js";
+import { rulesIn } from "./rules.js";
 
 export interface Candidate {
   readonly entry: Entry;
@@ -9,10 +8,10 @@ export interface Candidate {
   readonly score: number;
   /** Matters for its place in the conversation, however little its words say. */
   readonly isSure: boolean;
+  /** It is shown only together with these, which rank ahead of it. */
+  readonly needs: readonly Piece[] | undefined;
 }
 
-/** Scores from here up belong to the user's rules and to what amends them. */
-export const RULE_SCORE = 20;
 const SHORT_REPLY_BYTES = 18;
 /** A bare reply and its question are worth something only together, and the question goes in first. */
 const EXCHANGE = { question: 6.6, reply: 6.3 };
@@ -21,9 +20,8 @@ const EXCHANGE = { question: 6.6, reply: 6.3 };
 export function rank({ entries, now }: Digest): Candidate[] {
   const candidates: Candidate[] = [];
   const newest = new Map(entries.map((entry) => [entry.key, entry]));
-  const rules = new RuleBook();
+  const rules = rulesIn(entries);
   for (const [index, entry] of entries.entries()) {
-    const byUser = entry.voice === "user" || entry.voice === "answer";
     const age = Math.max(0, now - entry.at);
     const isDone = entry.voice === "plan" && /^(?:completed|done|deleted)$/.test(entry.label ?? "");
     const lasts = entry.voice === "standing" || (entry.voice === "plan" && !isDone);
@@ -35,13 +33,19 @@ export function rank({ entries, now }: Digest): Candidate[] {
       if (piece.weight === 0) continue;
       const isBareReply = entry.voice === "user" && entry.pieces.length === 1 && isTerse(piece.text);
       const weight = asked.includes(piece) ? EXCHANGE.question : isBareReply ? EXCHANGE.reply : piece.weight;
-      const ruleScore = byUser ? rules.score(piece) : undefined;
+      const rule = rules.get(piece);
       const isSure =
         weight >= 7 ||
         weight !== piece.weight ||
-        ruleScore !== undefined ||
+        rule !== undefined ||
         (entry.voice === "plan" && entry.label !== undefined);
-      candidates.push({ entry, piece, score: ruleScore ?? weight * factor, isSure });
+      candidates.push({
+        entry,
+        piece,
+        score: rule?.score ?? Math.min(weight, 8) * factor,
+        isSure,
+        needs: rule?.amendments,
+      });
     }
   }
   return candidates.sort((a, b) => b.score - a.score);
@@ -64,22 +68,4 @@ function questionsIn({ pieces }: Entry, reply: Entry | undefined): readonly Piec
   const isNumbered = reply?.pieces.some(({ text }) => /^\d[.)] .{0,12}$/m.test(text));
   const listed = isNumbered ? pieces.filter(({ text }) => /.{20}[?？]/.test(text)).slice(-6) : [];
   return [question, option, ...listed].filter((piece) => piece !== undefined);
-}
-
-/** Follows the user's rules in order, so that whatever may lift one always outranks it. */
-class RuleBook {
-  readonly #terms = new Set<string>();
-
-  score({ text, weight }: Piece): number | undefined {
-    const amends =
-      this.#terms.size > 0 &&
-      (RETRACTION.test(text) || (PERMISSION.test(text) && termsOf(text).some((term) => this.#terms.has(term))));
-    if (weight >= RULE_WEIGHT) {
-      // What a rule is about stands close to the word that makes it one.
-      const cue = RULE.exec(text)?.index ?? 0;
-      for (const term of termsOf(text.slice(Math.max(0, cue - 20), cue + 50))) this.#terms.add(term);
-    }
-    if (amends && weight >= 4) return RULE_SCORE + 1;
-    return weight >= RULE_WEIGHT ? RULE_SCORE : undefined;
-  }
 }

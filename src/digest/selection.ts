@@ -1,6 +1,6 @@
 import { type Digest, type Entry, isVerbatim, type Piece } from "./digest.js";
 import { bodyOf, lineOf, remarksOn, sourceOf, spell } from "./note-syntax.js";
-import { type Candidate, RULE_SCORE } from "./rank.js";
+import type { Candidate } from "./rank.js";
 import { Coverage } from "./terms.js";
 
 /** Below this is filler, which goes in on its rank alone. */
@@ -27,7 +27,6 @@ export class Selection {
   readonly #optional: { piece: Piece; call: Piece | undefined; cost: number }[] = [];
   readonly #samples = new Map<string, { tokens: number; bytes: number }>();
   #essentialTokens = 0;
-  #rulesClosed = false;
 
   constructor(
     private readonly digest: Digest,
@@ -93,16 +92,19 @@ export class Selection {
         missed.push(candidate);
         break;
       }
-      // Once a word on the rules is left out, a rule that it may have lifted must not go in without it.
-      if (this.#rulesClosed && score === RULE_SCORE) continue;
-      if (this.take(entry, piece, limit)) {
-        if (this.#isJudging(score)) this.#coverage.cover(piece.text);
-      } else {
-        missed.push(candidate);
-        this.#rulesClosed ||= score > RULE_SCORE;
-      }
+      const mayShow = candidate.needs?.every((each) => this.take(this.#entryOf(each), each, limit)) ?? true;
+      if (!mayShow || !this.take(entry, piece, limit)) missed.push(candidate);
+      else if (this.#isJudging(score)) this.#coverage.cover(piece.text);
     }
     this.#queue.push(...missed.reverse());
+  }
+
+  has(piece: Piece): boolean {
+    return this.#pieces.has(piece);
+  }
+
+  #entryOf(piece: Piece): Entry {
+    return this.digest.entries.find(({ pieces }) => pieces.includes(piece)) as Entry;
   }
 
   #isJudging(score: number): boolean {

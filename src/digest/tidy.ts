@@ -1,6 +1,7 @@
-import { tryParse } from "../transcript/json.js";
+import { isObject, tryParse } from "../transcript/json.js";
 import type { Part, ResultPart } from "../transcript/message.js";
 import { FAILURE } from "./cues.js";
+import { isSecretName, REDACTED } from "./secrets.js";
 
 // Takes off the wrapping that clients and tools put around what was said or printed.
 
@@ -38,7 +39,8 @@ export const tidyOutput = (text: string): string =>
 export function stringsIn(value: unknown, depth = 0): string[] {
   if (typeof value === "string") return [value];
   if (typeof value !== "object" || value === null || depth > 20) return [];
-  return Object.values(value).flatMap((item) => stringsIn(item, depth + 1));
+  // Apart from its key, a secret could no longer be told.
+  return Object.entries(value).flatMap(([key, item]) => (isSecretName(key) ? REDACTED : stringsIn(item, depth + 1)));
 }
 
 export function outputOf({ content }: ResultPart): string {
@@ -46,11 +48,21 @@ export function outputOf({ content }: ResultPart): string {
     if (part.kind === "media") return `(${part.medium})`;
     if (part.kind !== "text" && part.kind !== "opaque") return "";
     // Output that is merely wrapped in JSON reads better, and costs less, without the escapes.
-    const wrapped = /^\{\s*"(?:output|stdout)":/.test(part.text) ? tryParse(part.text) : undefined;
-    return wrapped ? stringsIn(wrapped).join("\n") : part.text;
+    const wrapped = /^\{\s*"(?:output|stdout)":\s*"/.test(part.text) ? tryParse(part.text) : undefined;
+    if (!isObject(wrapped)) return part.text;
+    const [[, printed] = [], ...others] = Object.entries(wrapped);
+    const told = others.filter(([key, value]) => value !== null && value !== "" && !(value === 0 && /code/i.test(key)));
+    return told.length > 0 ? `${printed}\n${JSON.stringify(Object.fromEntries(told))}` : String(printed);
   });
   return texts.join("\n");
 }
+
+const ERROR_FIRST =
+  /^\s{0,8}(?:\{\s*"error":\s*["{]|<tool_use_error>|(?:\w*Error|ERROR|error|Failed|apply_patch verification failed)\b[: ])/;
+
+/** Not every format has a flag for a call that failed. */
+export const hasFailed = ({ failed, content: [first] }: ResultPart): boolean =>
+  failed === true || (first?.kind === "text" && ERROR_FIRST.test(first.text));
 
 export const tellsOfFailure = (part: Part): boolean =>
   part.kind === "result"

@@ -51,7 +51,7 @@ export function toolEntries(exchange: Exchange): Entry[] {
     return [{ at, voice: "tool", label, pieces: [call, ...(reason ? userPieces(reason) : [])] }];
   }
   if (failed && action.role !== "shell")
-    return entry(1, outcomePieces(exchange, text, action.role === "edit" ? 1.5 : 3.6), text.slice(0, 30));
+    return entry(1, outcomePieces(exchange, text, action.role === "edit" ? 2.6 : 3.6), text.slice(0, 30));
 
   switch (action.role) {
     case "question": {

@@ -4,6 +4,7 @@ import { essentialsOf } from "./essentials.js";
 import { listNames } from "./name-list.js";
 import { bodyOf, CLOSE, lineOf, OPEN, PREFACE, RECALL_LINE, remarksOn } from "./note-syntax.js";
 import { rank } from "./rank.js";
+import { FIRM_SCORE } from "./rules.js";
 import { Selection } from "./selection.js";
 
 export interface NoteSpec {
@@ -22,10 +23,17 @@ export interface Note {
   readonly text: string;
   readonly tokens: number;
   /** What should have gone in whole and did not fit. */
-  readonly incomplete: readonly ("task" | "newest user message" | "standing instructions" | "summary")[];
+  readonly incomplete: readonly (
+    | "task"
+    | "newest user message"
+    | "standing instructions"
+    | "user's rules"
+    | "summary"
+  )[];
 }
 
 const NAME_SHARE = 0.385;
+const STORY_TOKENS = 3000;
 const MOST_NAME_TOKENS = 4000;
 /** The least of a request that is still worth having. */
 const STUB_BYTES = 100;
@@ -77,11 +85,17 @@ export function writeNote(spec: NoteSpec, budget: number): Note {
   const { task, latest, all } = essentialsOf(digest, spec.newestUserAt);
   const preface = spec.cited ? [PREFACE, RECALL_LINE] : [PREFACE];
   const opening = [...(budget >= PREFACE_FROM ? preface : []), ...pinLines(spec)];
-  const selection = new Selection(digest, rank(digest), count, count(frame(opening)));
+  const ranked = rank(digest);
+  const selection = new Selection(digest, ranked, count, count(frame(opening)));
   for (const entry of all) selection.takeWhole(entry, count(whole(entry)) + 1, budget - digestReserve(budget));
   for (const entry of [latest, task]) if (entry?.pieces[0]) selection.take(entry, entry.pieces[0], Infinity);
+  // After pasted text, the request itself comes last.
+  for (const entry of [latest, task])
+    for (const piece of entry?.pieces.slice(-1) ?? []) if (entry) selection.take(entry, piece, budget);
 
-  const nameShare = Math.min(MOST_NAME_TOKENS, budget * NAME_SHARE, (budget - selection.tokens) * NAME_SHARE * 1.5);
+  // Past the first few thousand tokens the story is mostly told, and names are the better buy.
+  const forNames = budget * NAME_SHARE + Math.max(0, budget - STORY_TOKENS) * 0.25;
+  const nameShare = Math.min(MOST_NAME_TOKENS, forNames, (budget - selection.tokens) * NAME_SHARE * 1.5);
   // Where the conversation itself is long, its turns come before the rarer names.
   selection.takeBest(budget - nameShare * 0.5, TURN_SCORE);
   selection.takeBest(budget - nameShare);
@@ -97,14 +111,15 @@ export function writeNote(spec: NoteSpec, budget: number): Note {
   for (;;) {
     const text = frame([...opening, ...selection.lines(latest), ...names]);
     const tokens = count(text);
-    if (tokens <= budget) return { text, tokens, incomplete: incompleteIn(text, spec) };
+    const lacksRule = ranked.some(({ piece, score }) => score >= FIRM_SCORE && !selection.has(piece));
+    if (tokens <= budget) return { text, tokens, incomplete: incompleteIn(text, spec, lacksRule) };
     if (!selection.giveBack((tokens - budget) * 1.1) && names.splice(0).length === 0) break;
   }
   const text = smallestNote(spec);
-  return { text, tokens: spec.count(text), incomplete: incompleteIn(text, spec) };
+  return { text, tokens: spec.count(text), incomplete: incompleteIn(text, spec, false) };
 }
 
-function incompleteIn(text: string, { digest, newestUserAt }: NoteSpec): Note["incomplete"] {
+function incompleteIn(text: string, { digest, newestUserAt }: NoteSpec, lacksRule: boolean): Note["incomplete"] {
   const { task, latest, standing, summary } = essentialsOf(digest, newestUserAt);
   const isCut = (entry: Entry | undefined) =>
     entry !== undefined && (entry.pieces.some((piece) => !piece.text) || !text.includes(bodyOf(entry, () => true)));
@@ -112,6 +127,7 @@ function incompleteIn(text: string, { digest, newestUserAt }: NoteSpec): Note["i
     task: isCut(task),
     "newest user message": isCut(latest),
     "standing instructions": standing.some(isCut),
+    "user's rules": lacksRule,
     summary: isCut(summary),
   };
   return (Object.keys(cut) as Note["incomplete"]).filter((what) => cut[what]);

@@ -40,7 +40,7 @@ const SMALL_NOTE = { tokens: 5200, share: 0.9 };
 /** Of the room, what whole essentials must leave to the newest frame. */
 const NEWEST_SHARE = 0.12;
 /** Of the room, what essentials may fill in a loop, where a full context would have to fold again at once. */
-const ESSENTIALS_IN_LOOP = 0.6;
+const ESSENTIALS_IN_LOOP = 0.75;
 const CHARACTERS_PER_NOTE_TOKEN = 6;
 const LEAST_CAPACITY = 60_000;
 
@@ -101,10 +101,11 @@ export function draft(job: Job, survey: Survey, { previous, summary }: Basis, { 
     room * (job.aim < 1 ? ESSENTIALS_IN_LOOP : 1) - Math.min(sum(newest ? [newest] : []), room * NEWEST_SHARE);
 
   // The task, the newest request and standing instructions are found only by folding, and may need a larger share.
-  for (let needed = noteShare, round = 0; round === 0 || (needed > noteShare && round < 3); round++) {
-    noteShare = needed;
+  let essential = 0;
+  for (let round = 0; round === 0 || (essential > noteShare && round < 3); round++) {
+    noteShare = Math.max(noteShare, essential);
     replan(plan.tail, survey.declaring, Math.min(ceiling, target - noteShare));
-    needed = budgetForEssentials(spec(), essentialsLimit);
+    essential = budgetForEssentials(spec(), essentialsLimit);
   }
 
   const warnings: string[] = [];
@@ -120,6 +121,8 @@ export function draft(job: Job, survey: Survey, { previous, summary }: Basis, { 
   for (;;) {
     const frames = keptFrames(plan);
     if (frames.length === 0 || sum(frames) <= room - noteShare) return finish([]);
+    // The larger share of a small note is taken from older frames, and is no reason to cut the newest.
+    if (sum(frames) <= room - Math.max(essential, pinned + (target - pinned) * NOTE_SHARE)) return finish([]);
     const wanted = needsNote() ? writeNote(spec(), noteShare).tokens : 0;
     const least = needsNote() ? scale.text(smallestNote(spec())) : 0;
     const alterable = frames.filter((frame) => !frame.waiting && job.oversize === "shorten");

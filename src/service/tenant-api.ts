@@ -5,12 +5,12 @@ import { readOriginal, searchOriginals } from "../recall/archive.js";
 import type { Api } from "./api.js";
 import * as schemas from "./api.js";
 import type { Appender } from "./append.js";
-import { messagesOf, turnsAfter } from "./batch.js";
 import { contextOf } from "./context.js";
 import type { Env } from "./env.js";
 import { clearSession, eraseScope, eraseSession } from "./forget.js";
 import { indexSession } from "./index-session.js";
 import { memoryOf } from "./memory.js";
+import { pageOfTurns } from "./page-of-turns.js";
 import { describeRun } from "./runs.js";
 import { scopeKeyOf } from "./scope.js";
 import { archiveOf, findSession, openSession, positionOf } from "./sessions.js";
@@ -60,13 +60,7 @@ export function tenantApi(env: Env, appender: Appender, tenant: string): Api {
 
     async turns(id, query = {}) {
       const { limit = 100, after = 0 } = parse("query", schemas.turnsQuery, query);
-      const rows = await turnsAfter(db, (await find(id)).key, after)
-        .limit(limit + 1)
-        .execute();
-      const turns = rows
-        .slice(0, limit)
-        .map((row) => ({ seq: row.seq, messages: messagesOf(row), createdAt: new Date(row.createdAt).toISOString() }));
-      return { turns, next: rows.length > limit ? after + limit : null };
+      return pageOfTurns(db, (await find(id)).key, after, limit);
     },
 
     context: async (id, query = {}) =>

@@ -43,12 +43,12 @@ export function* renderHistory({ messages, from, to, stressed, roleOf = toolRole
   const range = messages.slice(from, to);
   const toolOf = new Map(pairCalls(range, true).pairs.map(({ call, result }) => [result?.part, call.name]));
 
-  function entriesOf(part: Part, { role, foreign }: Message, whole: boolean): Entry[] {
+  function entriesOf(part: Part, { role, foreign }: Message, whole: boolean, before?: Message): Entry[] {
     const speaker = role === "tool" ? "user" : role;
     switch (part.kind) {
       case "text":
         if (foreign) return [quoted("tool output", part.text, whole)];
-        if (speaker === "user") return userEntries(part.text, whole);
+        if (speaker === "user") return userEntries(part.text, whole, before);
         return [speaker === "system" ? verbatim(speaker, part.text) : quoted(speaker, part.text, true)];
       case "call":
         return [quoted(`assistant calls ${toolLabel(part.name)}`, part.text || "{}", whole)];
@@ -69,12 +69,13 @@ export function* renderHistory({ messages, from, to, stressed, roleOf = toolRole
   }
 
   for (const [offset, message] of range.entries()) {
-    for (const part of message.parts) yield* entriesOf(part, message, stressed?.has(from + offset) ?? false);
+    for (const part of message.parts)
+      yield* entriesOf(part, message, stressed?.has(from + offset) ?? false, messages[from + offset - 1]);
   }
 }
 
-const userEntries = (written: string, whole: boolean): Entry[] =>
-  segmentsOf(written).map(({ origin, text }) => {
+const userEntries = (written: string, whole: boolean, before: Message | undefined): Entry[] =>
+  segmentsOf(written, before).map(({ origin, text }) => {
     if (origin === "user") return verbatim("user", tidyUserText(text));
     return origin === "output" ? quoted("tool output", text, whole) : verbatim(LABELS[origin], text);
   });

@@ -1,4 +1,4 @@
-import type { Message } from "./message.js";
+import { type Message, textOf } from "./message.js";
 
 /** A stretch of a user message, by who really wrote it. */
 export type Segment =
@@ -21,8 +21,21 @@ const DISPOSABLE = new RegExp(`^(?:${DISPOSABLE_TAGS})$`);
 const OUTPUT = new RegExp(`^(?:${OUTPUT_TAGS})$`);
 
 // How agents without tool calls hand back what a command printed.
-const OBSERVATION =
-  /^\s{0,8}(?:<(?:returncode|exit_code|output|stdout|observation|tool_(?:result|response|output)|function_results?)\b|(?:observation|execution result|exit code|exitcode|command output|tool (?:result|output))\b[^\n:]{0,40}:|\[[^\]\n]{1,200}\] Result:)/i;
+const OUTPUT_BLOCK =
+  /^\s{0,8}<(returncode|exit_code|output|stdout|observation|tool_(?:result|response|output)|function_results?)\b/i;
+const OUTPUT_LABEL =
+  /^\s{0,8}(?:(?:observation|execution result(?: of \[\w+\])?|exit ?code|command output|tool (?:result|output)):|\[[^\]\n]{1,200}\] Result:)/i;
+const ENDS_IN_COMMAND = /(?:```|<\/\w+>|\bAction(?: Input)?:[^\n]*|[\]}])\s*$/;
+
+/** A person can open a message with the same words, so a mere label counts only in answer to a command. */
+function isObservation(text: string, before: Message | undefined): boolean {
+  const tag = OUTPUT_BLOCK.exec(text)?.[1];
+  if (tag) return text.includes(`</${tag}>`);
+  return (
+    OUTPUT_LABEL.test(text) && before?.role === "assistant" && ENDS_IN_COMMAND.test(textOf(before.parts).slice(-2000))
+  );
+}
+
 const SKILL = /^(?:Base directory for this skill|<skill>|<skill )/;
 
 const SUMMARY =
@@ -34,8 +47,8 @@ const INSTRUCTION_PATHS = /(?:Contents of|Instructions from:?|instructions for) 
 const NUDGE = /<total_tokens>|todo ?(?:list|write)|task tools|was (?:modified|read)|opened the file|token usage/i;
 
 /** Splits a user message's text by origin, leaving out what the client meant for one turn only. */
-export function segmentsOf(text: string): Segment[] {
-  if (OBSERVATION.test(text)) return [{ origin: "output", text }];
+export function segmentsOf(text: string, before?: Message): Segment[] {
+  if (isObservation(text, before)) return [{ origin: "output", text }];
   if (SKILL.test(text)) return [{ origin: "skill", text }];
   const segments: Segment[] = [];
   const unclosed = new Set<string>();
@@ -46,8 +59,9 @@ export function segmentsOf(text: string): Segment[] {
   };
   for (const { 1: tag = "", index } of text.matchAll(OPENING)) {
     if (index < from || unclosed.has(tag)) continue;
-    const close = text.indexOf(`</${tag}>`, index);
-    if (close < 0) {
+    // Output may hold its own closing tag, so only the last one ends it.
+    const close = OUTPUT.test(tag) ? text.lastIndexOf(`</${tag}>`) : text.indexOf(`</${tag}>`, index);
+    if (close < index) {
       unclosed.add(tag);
       continue;
     }
@@ -68,6 +82,8 @@ const isDisposable = (tag: string, block: string): boolean =>
 function keyOf(tag: string, block: string): string {
   // An update may hold only some fields, so it replaces just a block that has the same ones.
   if (tag === "environment_context") return `${tag} ${block.match(/<\w+>/g)?.join("")}`;
+  // Without its client's heading this is a tag that the user chose, and a second one adds to the first.
+  if (tag === "INSTRUCTIONS" && block.startsWith("<")) return block;
   if (tag !== "system-reminder") return tag;
   const files = Array.from(block.matchAll(INSTRUCTION_PATHS), (match) => match[1]);
   return `${tag} ${files.join(" ") || block}`;
@@ -81,10 +97,12 @@ const SETTING =
 export const systemKeyOf = (text: string): string => SETTING.exec(text)?.[1] ?? text;
 
 /** A user message that only hands back what a command printed. */
-export const isCommandOutput = ({ role, parts: [first] }: Message): boolean =>
-  role === "user" && first?.kind === "text" && OBSERVATION.test(first.text);
+export const isCommandOutput = ({ role, parts: [first] }: Message, before?: Message): boolean =>
+  role === "user" && first?.kind === "text" && isObservation(first.text, before);
 
-export const holdsUserWords = ({ role, parts, foreign }: Message): boolean =>
+export const holdsUserWords = ({ role, parts, foreign }: Message, at: number, messages: readonly Message[]): boolean =>
   (role === "user" || role === "tool") &&
   !foreign &&
-  parts.some((part) => part.kind === "text" && segmentsOf(part.text).some(({ origin }) => origin === "user"));
+  parts.some(
+    (part) => part.kind === "text" && segmentsOf(part.text, messages[at - 1]).some(({ origin }) => origin === "user"),
+  );

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { createService } from "../../src/service/index.js";
-import { codingSession, formats, listOf, prose, toRequest } from "../support/conversation.js";
+import { codingSession, formats, listOf, png, prose, toRequest } from "../support/conversation.js";
 import { onEachDatabase } from "../support/databases.js";
 import { violations } from "../support/wire-rules.js";
 import { listing, marksIn, say, start, turn, until, untilRuns, WHERE } from "./harness.js";
@@ -17,6 +17,13 @@ onEachDatabase((fresh) => {
     const first = await api.turns("s", { limit: 2 });
     const second = await api.turns("s", { limit: 2, after: first.next });
     expect([marksIn(first), marksIn(second), second.next]).toEqual([["s1", "s2"], ["s3"], null]);
+  });
+
+  it("ends a page early where its turns are large", async () => {
+    const { api } = await start(await fresh(), { minTokens: 1e9 }, idle);
+    const image = { type: "image_url", image_url: { url: `data:image/png;base64,${png(10, 10, 5_000_000)}` } };
+    for (let n = 0; n < 3; n++) await api.append("s", { messages: [{ role: "user", content: [image] }] });
+    expect((await api.turns("s")).next).toBe(2);
   });
 
   it("numbers without gaps the turns that two processes append at once", async () => {
@@ -73,9 +80,7 @@ onEachDatabase((fresh) => {
     for (const message of messages) {
       await api.append("s", { messages: [message], format });
       const context = await api.context("s");
-      expect(
-        violations(format, context.messages, { allowOpenEnd: true }).filter((rule) => !rule.startsWith("R3")),
-      ).toEqual([]);
+      expect(violations(format, context.messages, { allowOpenEnd: true })).toEqual([]);
     }
     await until(async () => expect((await api.memory("s")).version).toBeGreaterThan(1));
     expect((await api.memory("s")).tokens).toBeLessThanOrEqual(1200);
