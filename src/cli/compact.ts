@@ -19,6 +19,7 @@ interface Flags extends Pick<CompactOptions, Passed>, SummarizerFlags {
   readonly attach?: string[];
   readonly protectTool?: string[];
   readonly fold?: string;
+  readonly db?: string;
   readonly report?: string;
   readonly showNote?: boolean;
   readonly quiet?: boolean;
@@ -28,7 +29,7 @@ export async function runCompact(file: string, flags: Flags): Promise<void> {
   const { output, attach = [], fold: foldFile, report: reportFile, showNote, quiet } = flags;
   const { budget, model, format, tokenizer, keepTailRatio, oversize, maxBytes, maxImages } = flags;
   const outputFile = output === "-" ? undefined : output;
-  await refuseOverlap([file, ...attach], [outputFile, foldFile, reportFile]);
+  await refuseOverlap([file, ...attach], [outputFile, foldFile, reportFile, flags.db]);
   const attachments = await Promise.all(attach.map(async (name) => `${name}:\n${await readText(name)}`));
   const options: CompactOptions = {
     ...{ budget, model, tokenizer, keepTailRatio, oversize, maxBytes, maxImages, attachments },
@@ -39,10 +40,12 @@ export async function runCompact(file: string, flags: Flags): Promise<void> {
   };
 
   await withRequest(file, async (loaded) => {
+    const store = flags.db ? await (await import("../recall/store.js")).openStore(flags.db) : undefined;
     const { request, report, fold } = await compact(loaded.request as object, {
       ...options,
       format: format ?? loaded.format,
-    });
+      store,
+    }).finally(() => store?.close());
     const json = `${restoreLongNumbers(JSON.stringify(request))}\n`;
     const files = [
       [outputFile, json],

@@ -59,6 +59,7 @@ export function createProgram(): Command {
       flag("--max-images <count>", "limit on its images (default: the provider's)").argParser(parseCount),
       ...summarizerFlags(),
       flag("--fold <file>", "go on from the fold in this file, if there is one, and save the new fold there"),
+      flag("--db <path|url>", "store the originals here, for `keepfold recall`: an SQLite file or a postgres:// URL"),
       flag("--report <file>", "write the full report to this file, as JSON"),
       flag("--show-note", "print the note with the report"),
       flag("-q, --quiet", "print no report"),

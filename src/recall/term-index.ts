@@ -21,7 +21,7 @@ interface TermIndex {
 }
 
 /** Each archive has terms of its own, so what others hold can neither slow its searches nor show in them. */
-const own = (archive: number, terms: readonly string[]) => terms.map((term) => `${archive}_${term}`);
+const own = (prefix: number | string, terms: readonly string[]) => terms.map((term) => `${prefix}_${term}`);
 
 const sqlite: TermIndex = {
   column: (archive, _ref, terms) => own(archive, terms).join(" "),
@@ -39,19 +39,19 @@ const sqlite: TermIndex = {
   },
 };
 
-/** GIN cannot stop at the newest matches. So each row also names its block, and blocks are searched newest first. */
+/** GIN cannot stop at the newest matches. So each block of rows has its own terms, and the newest is searched first. */
 const BLOCK = 1024;
 const blockOf = (ref: number) => Math.floor(ref / BLOCK);
 
 const postgres: TermIndex = {
-  column: (archive, ref, terms) => own(archive, [`#${blockOf(ref)}`, ...terms]),
+  column: (archive, ref, terms) => own(`${archive}_${blockOf(ref)}`, terms),
   async find(db, { archive, from, to }, terms, limit) {
     // The planner does not count the cost of unpacking long lists of terms, and would read the table instead.
     await sql`set local enable_seqscan = off; set local jit = off`.execute(db);
     const { rows } = await sql<Match>`
       select ref, size from generate_series(${blockOf(to)}::integer, ${blockOf(from)}::integer, -1) as block, lateral (
         select ref, size from originals
-        where terms @> (${own(archive, terms)}::text[] || (${`${archive}_#`}::text || block))
+        where terms @> array(select ${`${archive}_`}::text || block || '_' || term from unnest(${terms}::text[]) as term)
           and ref + 0 between ${from} and ${to}
         order by ref desc limit ${limit}
       ) as newest limit ${limit}`.execute(db);
