@@ -1,6 +1,5 @@
-import { fork } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout } from "node:timers/promises";
 
 /** Worker processes that can be killed and paused. One that ends unasked is a problem. */
 export async function startFleet({ size, db, seed, onEvent, onProblem }) {
@@ -34,10 +33,11 @@ export async function startFleet({ size, db, seed, onEvent, onProblem }) {
       await kill(workers[slot]);
       await start(slot);
     },
+    // A shell keeps the time: this process may itself be blocked on an SQLite lock that the paused worker holds.
     async pause(slot, ms) {
-      workers[slot].kill("SIGSTOP");
-      await setTimeout(ms);
-      workers[slot].kill("SIGCONT");
+      if (!workers[slot].connected) return;
+      const script = 'kill -STOP "$0"; sleep "$1"; kill -CONT "$0"';
+      await once(spawn("sh", ["-c", script, String(workers[slot].pid), (ms / 1000).toFixed(3)]), "exit");
     },
     async stop() {
       await Promise.all(workers.map(kill));
