@@ -14,6 +14,7 @@ export async function openService(flags: ServiceFlags, { log, onStop }: Starting
   collectDefaultMetrics({ register: metrics.registry });
   const service = await createService({
     ...{ db, compactor, leaseMs, retryMs, retentionDays },
+    canRecall: flags.canRecall,
     queue: flags.queue || undefined,
     minTurns: flags.foldMinTurns,
     minTokens: flags.foldMinTokens,

@@ -52,7 +52,7 @@ export async function withShelf<Value>(flags: SourceFlags, work: (shelf: Shelf) 
 }
 
 function numberIn(reference: string): number {
-  if (/^#?\d{1,9}$/.test(reference)) return Number(reference.replace("#", ""));
+  if (/^#?\d{1,15}$/.test(reference)) return Number(reference.replace("#", ""));
   throw new KeepfoldError("INVALID_OPTION", "a reference in a session is a number, such as 12");
 }
 

@@ -17,6 +17,7 @@ export interface ServiceFlags extends ServerFlags, SummarizerFlags {
   readonly memoryCapTokens?: number;
   readonly compactor?: string;
   readonly compactorUrl?: string;
+  readonly canRecall?: boolean;
   readonly leaseMs?: number;
   readonly retryMs?: number;
   readonly foldTimeoutMs?: number;
@@ -70,6 +71,7 @@ export const serviceFlags = (): Option[] => [
   flag("--memory-cap-tokens <tokens>", "most tokens in a memory (default: 1200)").argParser(between(100, 2 ** 31 - 1)),
   flag("--compactor <key>", "the registry's key for the compactor of new runs (default: default)"),
   flag("--compactor-url <url>", "register this URL under that key (its token comes from KEEPFOLD_JUDGE_TOKEN)"),
+  flag("--can-recall", "the agent has a recall tool, so memories carry references"),
   flag("--lease-ms <ms>", "how long a silent worker keeps a run (default: 30000)").argParser(positive),
   flag("--retry-ms <ms>", "the first wait after a run fails; it doubles (default: 2000)").argParser(positive),
   flag("--fold-timeout-ms <ms>", "how long a compactor may take (default: 300000)").argParser(positive),

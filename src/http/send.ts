@@ -1,5 +1,5 @@
 import { KeepfoldError, type KeepfoldErrorCode, messageOf } from "../error.js";
-import { asObject, asString, isObject, tryParse } from "../transcript/json.js";
+import { asBase64, asObject, asString, isObject, tryParse } from "../transcript/json.js";
 
 export interface ClientOptions {
   /** Where `keepfold serve` listens. It may end in a path. */
@@ -57,7 +57,7 @@ function encode(token: string, { body, key }: Payload): RequestInit {
     // A header holds bytes, one to a character.
     if (key !== undefined) headers.set("Idempotency-Key", String.fromCharCode(...new TextEncoder().encode(key)));
     if (key && /\p{Cc}/u.test(key)) throw new Error("the idempotency key holds a control character");
-    return { headers, body: JSON.stringify(body) };
+    return { headers, body: JSON.stringify(body, asBase64) };
   } catch (cause) {
     throw new KeepfoldError("INVALID_INPUT", `cannot send this: ${messageOf(cause).split("\n")[0]}`, { cause });
   }

@@ -31,8 +31,15 @@ export const turnsPage = z.object({
   next: count.nullable(),
 });
 
-/** `model` decides how the budget is counted. Without one the count is a safe estimate. */
-export const contextQuery = z.object({ budget: z.int().min(1).optional(), model: name.optional() });
+/**
+ * `model` decides how the budget is counted. Without one the count is a safe estimate.
+ * `format` is for a session that has no turn yet to show it.
+ */
+export const contextQuery = z.object({
+  budget: z.int().min(1).optional(),
+  model: name.optional(),
+  format: format.optional(),
+});
 export const context = z.object({ messages, memoryVersion: count });
 export const memory = z.object({ version: count, text: z.string(), tokens: count });
 
@@ -81,7 +88,7 @@ export interface Api {
   compact(id: string): Promise<Of<typeof requested>>;
   /** Takes the turns so far out of the context and the memory. They stay in the record. */
   clear(id: string): Promise<Of<typeof cleared>>;
-  /** Searches the messages since the last clear. */
+  /** Searches the session's messages since the last clear, then what other sessions put into the memory. */
   search(id: string, query: Of<typeof searchQuery>): Promise<Of<typeof hits>>;
   read(id: string, ref: number, query?: Of<typeof readQuery>): Promise<Of<typeof original>>;
   eraseSession(id: string): Promise<void>;

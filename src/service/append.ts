@@ -7,9 +7,9 @@ import { readTranscript } from "../formats/read-transcript.js";
 import { Meter } from "../tokens/meter.js";
 import { profileOf } from "../tokens/model-profile.js";
 import { fingerprint } from "../transcript/fingerprint.js";
-import { asObject } from "../transcript/json.js";
+import { asBase64, asObject } from "../transcript/json.js";
 import type { Env } from "./env.js";
-import { findSession, formatNamed, type Position, positionOf } from "./sessions.js";
+import { findSession, formatNamed, type Position, positionOf, wasErased } from "./sessions.js";
 import { isDue, trigger } from "./trigger.js";
 
 export interface NewTurn {
@@ -23,6 +23,7 @@ interface Head {
   last: Position;
   /** Marks only move forward, so an old reading can make a fold look due too early but never too late. */
   folded: Position;
+  checkedAt: number;
 }
 
 const MOST_CONFLICTS = 100;
@@ -81,13 +82,15 @@ export class Appender {
         }
       } catch (error) {
         // The session that was guessed at may have been erased.
-        if (guess) continue;
+        if (guess || wasErased(error)) continue;
         throw error;
       }
       this.env.emit({ name: "turn.appended", tokens: next.tokens - head.last.tokens });
       head.last = next;
       this.#heads.set(name, head);
-      if (isDue(this.env.settings, head.folded, next)) this.#trigger(head);
+      // Below the thresholds there may still be a failed run that waits for a turn.
+      if (isDue(this.env.settings, head.folded, next) || Date.now() - head.checkedAt > this.env.settings.retryMs)
+        this.#trigger(head);
       return { seq: next.seq, created: true };
     }
     throw new KeepfoldError("UNAVAILABLE", "too many writers are appending to this session at once");
@@ -96,7 +99,7 @@ export class Appender {
   async #load(tenant: string, id: string): Promise<Head> {
     const { db } = this.env.database;
     const { key, foldedThrough } = await findSession(db, tenant, id);
-    return { key, last: await positionOf(db, key), folded: await positionOf(db, key, foldedThrough) };
+    return { key, last: await positionOf(db, key), folded: await positionOf(db, key, foldedThrough), checkedAt: 0 };
   }
 
   #after(last: Position, messages: readonly unknown[], stated: FormatName | undefined): Position {
@@ -129,6 +132,7 @@ export class Appender {
   }
 
   #trigger(head: Head): void {
+    head.checkedAt = Date.now();
     this.env.background.start("trigger", head.key, async () => {
       head.folded = (await trigger(this.env, head.key)) ?? head.folded;
     });
@@ -139,16 +143,17 @@ export class Appender {
 function formatOf(last: Position, messages: readonly unknown[], stated: FormatName | undefined): string | null {
   const owners = FORMATS.filter((format) => messages.some((message) => format.owns(asObject(message))));
   const shown = stated ?? (owners.find(({ name }) => name === last.format) ?? owners[0])?.name ?? null;
+  const own = formatNamed(shown);
+  const stranger = messages
+    .map(asObject)
+    .find((message) => !own.owns(message) && owners.some((format) => format.owns(message)));
+  if (stranger)
+    throw new KeepfoldError(
+      "INVALID_INPUT",
+      `the turn is ${own.name}, and its message ${messages.indexOf(stranger)} is not`,
+    );
   const mixesGemini = (shown === gemini.name) !== (last.format === gemini.name);
   if (last.seq === 0 || !(mixesGemini || (shown && last.format && shown !== last.format))) return shown ?? last.format;
   const [was, is] = [last.format ?? "plain text", shown ?? "plain text"];
   throw new KeepfoldError("INVALID_INPUT", `the session's turns are ${was}, and this one is ${is}`);
-}
-
-/** The AI SDK takes files as bytes or as base64, and only the second survives JSON. */
-function asBase64(this: Record<string, unknown>, key: string, value: unknown): unknown {
-  const given = this[key];
-  return given instanceof Uint8Array || given instanceof ArrayBuffer
-    ? Buffer.from(new Uint8Array(given)).toString("base64")
-    : value;
 }

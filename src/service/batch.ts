@@ -1,7 +1,6 @@
 import type { Format } from "../formats/format.js";
-import { supersededSystem } from "../plan/system.js";
 import type { Db } from "../store/database.js";
-import { endOf, framesOf, startOf } from "../transcript/frames.js";
+import { framesOf, startOf } from "../transcript/frames.js";
 import type { JsonObject } from "../transcript/json.js";
 import { pairCalls } from "../transcript/pairing.js";
 import { formatNamed, type Session } from "./sessions.js";
@@ -10,59 +9,66 @@ import { formatNamed, type Session } from "./sessions.js";
 const MOST_TURNS = 500;
 const MOST_TOKENS = 200_000;
 
-/** The turns of one session that a fold takes. */
+/** A message of the record, with its number in the session. */
+export interface Numbered {
+  readonly number: number;
+  readonly raw: JsonObject;
+}
+
+/** The messages of one session that a fold takes, and where its marks stand after that. */
 export interface Batch {
   readonly session: Session;
   readonly format: Format;
-  readonly messages: readonly JsonObject[];
+  readonly messages: readonly Numbered[];
   readonly through: number;
+  readonly into: number;
   readonly startedAt: number;
 }
 
 export const turnsAfter = (db: Db, session: number, seq: number) =>
   db
     .selectFrom("turns")
-    .select(["seq", "messages", "format", "tokens_through as tokens", "created_at as createdAt"])
+    .select([
+      "seq",
+      "messages",
+      "format",
+      "messages_through as end",
+      "tokens_through as tokens",
+      "created_at as createdAt",
+    ])
     .where("session", "=", session)
     .where("seq", ">", seq)
     .orderBy("seq");
 
 export const messagesOf = (turn: { messages: string }): JsonObject[] => JSON.parse(turn.messages);
 
-/** Active turns up to a boundary between frames, short of the newest frame and of any that awaits results. */
+export const numbered = (turn: { messages: string; end: number }): Numbered[] =>
+  messagesOf(turn).map((raw, at, all) => ({ number: turn.end - all.length + at, raw }));
+
+/** Active messages up to a boundary between frames, short of the newest frame and of any that awaits results. */
 export async function foldableIn(db: Db, session: Session, limit = MOST_TURNS): Promise<Batch | undefined> {
   const turns = await turnsAfter(db, session.key, session.foldedThrough).limit(limit).execute();
   const [first] = turns;
+  if (!first) return undefined;
   const format = formatNamed(turns.at(-1)?.format ?? null);
-  const raws = turns.map(messagesOf);
-  const messages = raws.flat().map((raw) => format.read(raw));
+  const active = turns
+    .flatMap((turn) => numbered(turn).map((message, into) => ({ ...message, turn, into })))
+    .slice(session.foldedInto);
+  const messages = active.map(({ raw }) => format.read(raw));
   const frames = framesOf(messages, pairCalls(messages, format.rules.responseSpansMessages === true));
 
-  let taken = 0;
-  let end = 0;
-  let next = 0;
-  for (const [index, turn] of turns.entries()) {
-    end += raws[index]?.length ?? 0;
-    let frame = frames[next];
-    for (; frame && endOf(frame) < end; frame = frames[next]) next++;
-    if (!frame || (taken > 0 && turn.tokens - (first?.tokens ?? 0) > MOST_TOKENS)) break;
-    if (next > 0 && startOf(frame) >= end) taken = index + 1;
-  }
-  if (first && taken > 0) {
-    const through = session.foldedThrough + taken;
-    return { session, format, messages: raws.slice(0, taken).flat(), through, startedAt: first.createdAt };
-  }
-  return turns.length === limit ? foldableIn(db, session, limit * 4) : undefined;
-}
-
-/** The system messages that are in effect once a batch is folded. They go on to the model exactly. */
-export function carriedPast({ format, messages }: Batch, carried: readonly JsonObject[]): JsonObject[] {
-  const system = [...carried, ...messages.filter((raw) => format.read(raw).role === "system")];
-  const superseded = supersededSystem(system.map((raw) => format.read(raw)));
-  return system.filter((_, at) => !superseded.has(at));
-}
-
-export async function carriedBy(db: Db, session: number): Promise<JsonObject[]> {
-  const marks = await db.selectFrom("marks").select("carried").where("session", "=", session).executeTakeFirst();
-  return JSON.parse(marks?.carried ?? "[]");
+  const cuts = frames.slice(1).flatMap((frame) => {
+    // System messages just ahead of a frame go with it.
+    let at = startOf(frame);
+    while (messages[at - 1]?.role === "system" && active[at]?.into !== 0) at--;
+    const next = active[at];
+    return next ? { at, turn: next.turn, into: next.into } : [];
+  });
+  // A turn is split only where no frame ends with one, as when results are appended together with the next call.
+  const betweenTurns = cuts.filter(({ into }) => into === 0);
+  const usable = betweenTurns.length > 0 ? betweenTurns : cuts.filter(({ turn }) => turn !== turns.at(-1));
+  const cut = usable.findLast(({ turn }) => turn.tokens - first.tokens <= MOST_TOKENS) ?? usable[0];
+  if (!cut) return turns.length === limit ? foldableIn(db, session, limit * 4) : undefined;
+  const { at, turn, into } = cut;
+  return { session, format, messages: active.slice(0, at), through: turn.seq - 1, into, startedAt: first.createdAt };
 }

@@ -11,7 +11,13 @@ export const foldInput = z.strictObject({
   prior: z.strictObject({ text: z.string(), state: z.unknown().optional() }).nullable(),
   /** Whole frames from each session, oldest first. */
   sessions: z.array(
-    z.strictObject({ id: z.string(), format: z.enum(FORMATS.map(({ name }) => name)), messages: z.array(z.unknown()) }),
+    z.strictObject({
+      id: z.string(),
+      format: z.enum(FORMATS.map(({ name }) => name)),
+      messages: z.array(z.unknown()),
+      /** Where the agent can recall: the reference of each message. */
+      refs: z.array(z.int()).optional(),
+    }),
   ),
 });
 

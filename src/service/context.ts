@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { compact } from "../compactor/compact.js";
 import { CLOSE, lineOf, OPEN, spell } from "../digest/note-syntax.js";
 import { applyFold } from "../fold/apply.js";
@@ -7,7 +8,9 @@ import { readTranscript } from "../formats/read-transcript.js";
 import type { Database } from "../store/database.js";
 import type { JsonObject } from "../transcript/json.js";
 import { newestCompaction } from "../transcript/message.js";
-import { carriedBy, messagesOf, turnsAfter } from "./batch.js";
+import type { contextQuery } from "./api.js";
+import { messagesOf, turnsAfter } from "./batch.js";
+import { carriedBy } from "./carried.js";
 import { memoryOf } from "./memory.js";
 import { findSession, formatNamed, positionOf } from "./sessions.js";
 
@@ -17,17 +20,22 @@ export async function contextOf(
   database: Database,
   tenant: string,
   id: string,
-  { budget, model }: { budget?: number | undefined; model?: string | undefined },
+  { budget, model, format: wanted }: z.infer<typeof contextQuery>,
 ) {
   // One snapshot: a fold that lands meanwhile can neither repeat a turn nor hide one.
-  const { memory, carried, turns, last } = await database.read(async (db) => {
-    const { key, scope, foldedThrough } = await findSession(db, tenant, id);
+  const { memory, carried, turns, last, foldedInto } = await database.read(async (db) => {
+    const { key, scope, foldedThrough, foldedInto } = await findSession(db, tenant, id);
     const turns = await turnsAfter(db, key, foldedThrough).execute();
     const last = turns.at(-1) ?? (await positionOf(db, key));
-    return { memory: await memoryOf(db, scope), carried: await carriedBy(db, key), turns, last };
+    return { memory: await memoryOf(db, scope), carried: await carriedBy(db, key), turns, last, foldedInto };
   });
-  const format = formatNamed(last.format);
-  const messages = arrange(format, memory.fold && asNote(memory.fold.text), carried, turns.flatMap(messagesOf));
+  const format = formatNamed(last.format ?? (last.seq === 0 ? wanted : undefined) ?? null);
+  const messages = arrange(
+    format,
+    memory.fold && asNote(memory.fold.text),
+    carried.map(({ raw }) => raw),
+    turns.flatMap(messagesOf).slice(foldedInto),
+  );
   const fitted =
     budget === undefined ? messages : (await compact(messages, { budget, model, format: format.name })).request;
   return { messages: fitted, memoryVersion: memory.version };

@@ -45,6 +45,7 @@ const schema = z.strictObject({
   leaseMs: ms.default(30_000),
   retryMs: ms.default(2000),
   timeoutMs: ms.default(300_000),
+  canRecall: z.boolean().default(false),
   retentionDays: z.number().positive().default(Number.POSITIVE_INFINITY),
 });
 

@@ -2,13 +2,15 @@ import { SpanStatusCode, trace } from "@opentelemetry/api";
 import { messageOf } from "../error.js";
 import { clip } from "../transcript/cut-text.js";
 import { quoteAsData } from "../transcript/quote.js";
-import { type Batch, carriedBy, carriedPast, foldableIn } from "./batch.js";
+import { type Batch, foldableIn } from "./batch.js";
+import { carriedBy, splitCarried } from "./carried.js";
 import { command } from "./command.js";
 import type { Env } from "./env.js";
 import { indexSession } from "./index-session.js";
 import { invoke, RunFailure } from "./invoke.js";
 import { Lease } from "./lease.js";
 import { type MemoryFold, memoryOf, putMemory, versionOf } from "./memory.js";
+import { inputFor } from "./references.js";
 import { backoff, MOST_ATTEMPTS, type StoredRun, updateRun } from "./runs.js";
 import { sessionsIn } from "./sessions.js";
 import { triggerScope } from "./trigger.js";
@@ -48,24 +50,21 @@ export async function execute(env: Env, body: unknown): Promise<void> {
   });
 }
 
+type Split = Batch & ReturnType<typeof splitCarried>;
+
 async function fold(env: Env, lease: Lease): Promise<StoredRun | undefined> {
   const { scope, version, id, compactor } = lease.run;
   const { memory, batches } = await env.database.read(async (db) => {
-    const batches: Batch[] = [];
+    const batches: Split[] = [];
     for (const session of await sessionsIn(db, scope)) {
       const batch = await foldableIn(db, session);
-      if (batch) batches.push(batch);
+      if (batch) batches.push({ ...batch, ...splitCarried(batch, await carriedBy(db, session.key)) });
     }
     return { memory: await memoryOf(db, scope), batches: batches.sort((a, b) => a.startedAt - b.startedAt) };
   });
   if (memory.version !== version) return lease.update(env.database.db, { status: "superseded" });
   if (batches.length === 0) throw new RunFailure("nothing-to-fold", "no turn can be folded yet");
-  const sessions = batches.map(({ session, format, messages }) => ({
-    id: session.id,
-    format: format.name,
-    // A copy, since the compactor may be anyone's function.
-    messages: structuredClone([...messages]),
-  }));
+  const sessions = batches.map(({ session, format, folded }) => inputFor(env.settings, session, format, folded));
   const prior = memory.fold && { text: memory.fold.text, state: memory.fold.state };
   const made = await invoke(
     env,
@@ -80,21 +79,16 @@ async function fold(env: Env, lease: Lease): Promise<StoredRun | undefined> {
 }
 
 /** The memory, its version, the marks and the run change together or not at all. Turns and sessions are not touched. */
-function commit(env: Env, lease: Lease, batches: readonly Batch[], made: MemoryFold) {
+function commit(env: Env, lease: Lease, batches: readonly Split[], made: MemoryFold) {
   const { scope, version } = lease.run;
   return env.database.write(scope, async (db) => {
     const holds = (await versionOf(db, scope)) === version;
     const run = await lease.update(db, { status: holds ? "succeeded" : "superseded", diagnostic: null });
     if (!run || !holds) return run;
     await putMemory(db, scope, { version: version + 1, fold: made });
-    for (const batch of batches) {
-      const { key } = batch.session;
-      const carried = JSON.stringify(carriedPast(batch, await carriedBy(db, key)));
-      await db
-        .updateTable("marks")
-        .set({ folded_through: batch.through, carried })
-        .where("session", "=", key)
-        .execute();
+    for (const { session, through, into, carried } of batches) {
+      const marks = { folded_through: through, folded_into: into, carried: JSON.stringify(carried) };
+      await db.updateTable("marks").set(marks).where("session", "=", session.key).execute();
     }
     return run;
   });

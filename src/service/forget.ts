@@ -1,9 +1,9 @@
 import { eraseArchive } from "../recall/archive.js";
 import type { Db } from "../store/database.js";
 import type { Env } from "./env.js";
-import { type MemoryFold, putMemory, versionOf } from "./memory.js";
-import { rebuildMemory } from "./rebuild.js";
-import { archiveOf, positionOf, type Session, sessionsIn } from "./sessions.js";
+import { type MemoryFold, memoryOf, putMemory, versionOf } from "./memory.js";
+import { isInMemory, rebuildMemory } from "./rebuild.js";
+import { archiveOf, positionOf, type Session, sessionByKey, sessionsIn } from "./sessions.js";
 import { triggerScope } from "./trigger.js";
 
 // Clearing and erasing: each takes turns out of a memory, so each makes it anew under the next version.
@@ -14,7 +14,7 @@ const OPTIMISTIC_ATTEMPTS = 3;
 export function clearSession(env: Env, session: Session): Promise<number | undefined> {
   return withoutSession(env, session, async (db) => {
     const { seq } = await positionOf(db, session.key);
-    const marks = { cleared_through: seq, folded_through: seq, carried: "[]" };
+    const marks = { cleared_through: seq, folded_through: seq, folded_into: 0, carried: "[]" };
     await db.updateTable("marks").set(marks).where("session", "=", session.key).execute();
     return true;
   });
@@ -43,6 +43,9 @@ export async function eraseSession(env: Env, session: Session, idleSince?: numbe
       if (env.database.dialect === "postgres") await row.forUpdate().execute();
       if (!(await idleSessions(db, idleSince).where("key", "=", session.key).executeTakeFirst())) return false;
     }
+    // Runs are the scope's, and one of its sessions only happened to start each.
+    const heir = (await sessionsIn(db, session.scope)).find(({ key }) => key !== session.key);
+    if (heir) await db.updateTable("runs").set({ session: heir.key }).where("session", "=", session.key).execute();
     await remove(db, session);
     return true;
   });
@@ -71,14 +74,18 @@ async function remove(db: Db, session: Session): Promise<void> {
 /** Makes `change`, and with it gives the scope a memory that holds nothing of the session. Returns the new version. */
 async function withoutSession(env: Env, { key, scope }: Session, change: (db: Db) => Promise<boolean>) {
   const { database } = env;
+  // A memory that holds nothing of the session stays as its compactor wrote it.
+  const remake = async (db: Db) => {
+    const session = await sessionByKey(db, key);
+    return session && isInMemory(session) ? rebuildMemory(env, db, scope, key) : (await memoryOf(db, scope)).fold;
+  };
   for (let attempt = 1; ; attempt++) {
     const seen = await versionOf(database.db, scope);
-    const ahead =
-      attempt <= OPTIMISTIC_ATTEMPTS ? { fold: await rebuildMemory(env, database.db, scope, key) } : undefined;
+    const ahead = attempt <= OPTIMISTIC_ATTEMPTS ? { fold: await remake(database.db) } : undefined;
     const done = await database.write(scope, async (db) => {
       if (ahead && (await versionOf(db, scope)) !== seen) return undefined;
-      if (!(await change(db))) return { version: undefined };
-      return { version: await bump(db, scope, ahead ? ahead.fold : await rebuildMemory(env, db, scope, key)) };
+      const fold = ahead ? ahead.fold : await remake(db);
+      return { version: (await change(db)) ? await bump(db, scope, fold) : undefined };
     });
     if (!done) continue;
     env.background.start("trigger", scope, () => triggerScope(env, scope));

@@ -1,6 +1,6 @@
 import { addOriginals, highestRef } from "../recall/archive.js";
 import type { Database } from "../store/database.js";
-import { messagesOf, turnsAfter } from "./batch.js";
+import { numbered, turnsAfter } from "./batch.js";
 import { archiveOf, formatNamed, positionOf, type Session } from "./sessions.js";
 
 const PAGE = 200;
@@ -14,11 +14,8 @@ export async function indexSession(database: Database, session: Session): Promis
   const indexed = (await highestRef(db, owner)) + 1;
   // Every turn holds a message, so no more turns than messages can be missing.
   for (let after = Math.max(0, last.seq - (last.messages - indexed)); after < last.seq; after += PAGE) {
-    const turns = await turnsAfter(db, session.key, after).select("messages_through as through").limit(PAGE).execute();
-    const items = turns.flatMap((turn) => {
-      const raws = messagesOf(turn);
-      return raws.map((raw, at) => ({ ref: turn.through - raws.length + at, format, raw }));
-    });
+    const turns = await turnsAfter(db, session.key, after).limit(PAGE).execute();
+    const items = turns.flatMap(numbered).map(({ number, raw }) => ({ ref: number, format, raw }));
     await addOriginals(
       database,
       owner,

@@ -39,6 +39,8 @@ export interface Settings {
   readonly retryMs: number;
   /** How long a compactor may take. Default: 5 minutes. */
   readonly timeoutMs: number;
+  /** The agent has a recall tool, so memories carry references. Default: false. */
+  readonly canRecall: boolean;
   /** Sessions with no turn for this long are erased. Default: never. */
   readonly retentionDays: number;
 }

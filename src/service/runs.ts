@@ -31,6 +31,8 @@ export async function requeue(env: Env, run: StoredRun, session: Session): Promi
   const now = Date.now();
   const queued = await updateRun(env.database.db, run)
     .where("due_at", run.due_at === null ? "is" : "=", run.due_at)
+    // The compactor that failed may since have been replaced.
+    .set({ compactor: run.status === "failed" ? env.settings.compactor : run.compactor })
     .set({ status: "queued", due_at: now + env.settings.leaseMs, updated_at: now })
     .executeTakeFirst();
   if (queued) await send(env, queued, session, true);

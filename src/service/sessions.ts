@@ -4,6 +4,7 @@ import type { Format } from "../formats/format.js";
 import { openaiChat } from "../formats/openai-chat.js";
 import { createArchive } from "../recall/archive.js";
 import type { Database, Db } from "../store/database.js";
+import { asObject, asString } from "../transcript/json.js";
 import { scopeKeyOf, type TenantScope } from "./scope.js";
 
 /** Sessions with their marks and their scope's version, which one statement reads consistently. */
@@ -12,8 +13,18 @@ export const selectSessions = (db: Db) =>
     .selectFrom("sessions")
     .innerJoin("marks", "marks.session", "sessions.key")
     .leftJoin("memories", "memories.scope", "sessions.scope")
-    .select(["key", "tenant", "id", "sessions.scope", "agent", "subject", "user_id as user", "created_at as createdAt"])
-    .select(["cleared_through as clearedThrough", "folded_through as foldedThrough"])
+    .select([
+      "key",
+      "tenant",
+      "id",
+      "sessions.scope",
+      "agent",
+      "subject",
+      "user_id as user",
+      "place",
+      "created_at as createdAt",
+    ])
+    .select(["cleared_through as clearedThrough", "folded_through as foldedThrough", "folded_into as foldedInto"])
     .select((eb) => eb.fn.coalesce("memories.version", eb.lit(1)).as("version"));
 
 export type Session = Awaited<ReturnType<ReturnType<typeof selectSessions>["executeTakeFirstOrThrow"]>>;
@@ -40,14 +51,30 @@ export async function openSession(database: Database, id: string, where: TenantS
   const session =
     (await byId(database.db, tenant, id)) ??
     (await database.write(scope, async (db) => {
+      const last = await db
+        .selectFrom("sessions")
+        .select("place")
+        .where("scope", "=", scope)
+        .orderBy("key", "desc")
+        .limit(1)
+        .executeTakeFirst();
       const created = await db
         .insertInto("sessions")
-        .values({ tenant, id, scope, agent, subject, user_id: user, created_at: Date.now() })
+        .values({
+          tenant,
+          id,
+          scope,
+          agent,
+          subject,
+          user_id: user,
+          place: (last?.place ?? -1) + 1,
+          created_at: Date.now(),
+        })
         .onConflict((conflict) => conflict.doNothing())
         .returning("key")
         .executeTakeFirst();
       if (created) {
-        const marks = { session: created.key, cleared_through: 0, folded_through: 0, carried: "[]" };
+        const marks = { session: created.key, cleared_through: 0, folded_through: 0, folded_into: 0, carried: "[]" };
         await db.insertInto("marks").values(marks).execute();
         await createArchive(db, archiveOf(created));
       }
@@ -77,6 +104,14 @@ export async function positionOf(db: Db, session: number, seq?: number): Promise
   const query = seq === undefined ? turns.orderBy("seq", "desc").limit(1) : turns.where("seq", "=", seq);
   return (await query.executeTakeFirst()) ?? START;
 }
+
+/** How many of the session's messages lie behind its folded-through mark. */
+export const foldedMessages = async (db: Db, { key, foldedThrough, foldedInto }: Session): Promise<number> =>
+  (await positionOf(db, key, foldedThrough)).messages + foldedInto;
+
+/** PostgreSQL's and SQLite's codes for a row whose session has just been erased. */
+export const wasErased = (error: unknown): boolean =>
+  ["23503", "SQLITE_CONSTRAINT_FOREIGNKEY"].includes(asString(asObject(error).code));
 
 /** Until a turn shows its format a session is plain text, which every format but Gemini's writes as Chat does. */
 export const formatNamed = (name: string | null): Format =>

@@ -1,19 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { z } from "zod";
 import { KeepfoldError, type KeepfoldErrorCode } from "../error.js";
-import { readOriginal, searchOriginals } from "../recall/archive.js";
 import type { Api } from "./api.js";
 import * as schemas from "./api.js";
 import type { Appender } from "./append.js";
 import { contextOf } from "./context.js";
 import type { Env } from "./env.js";
 import { clearSession, eraseScope, eraseSession } from "./forget.js";
-import { indexSession } from "./index-session.js";
 import { memoryOf } from "./memory.js";
 import { pageOfTurns } from "./page-of-turns.js";
+import { read, search } from "./recall.js";
 import { describeRun } from "./runs.js";
 import { scopeKeyOf } from "./scope.js";
-import { archiveOf, findSession, openSession, positionOf } from "./sessions.js";
+import { findSession, openSession } from "./sessions.js";
 import { requestFold } from "./trigger.js";
 
 const LISTED_RUNS = 100;
@@ -37,12 +36,6 @@ export function tenantApi(env: Env, appender: Appender, tenant: string): Api {
   const checked = (id: string) => parse("id", schemas.sessionId, id);
   const find = (id: string) => findSession(db, tenant, checked(id));
   const within = (where: unknown) => ({ ...parse("scope", schemas.scope, where), tenant });
-
-  async function searchable(id: string) {
-    const session = await find(id);
-    await indexSession(database, session);
-    return { owner: archiveOf(session), fromRef: (await positionOf(db, session.key, session.clearedThrough)).messages };
-  }
 
   return {
     async openSession(id, where) {
@@ -95,16 +88,12 @@ export function tenantApi(env: Env, appender: Appender, tenant: string): Api {
 
     async search(id, query) {
       const { q, limit = 10 } = parse("query", schemas.searchQuery, query);
-      const { owner, fromRef } = await searchable(id);
-      return { hits: await searchOriginals(database, owner, { q, limit, fromRef }) };
+      return { hits: await search(database, await find(id), q, limit) };
     },
 
     async read(id, ref, query = {}) {
       const { offset = 0 } = parse("query", schemas.readQuery, query);
-      const { owner, fromRef } = await searchable(id);
-      if (parse("ref", schemas.original.shape.ref, ref) < fromRef)
-        throw new KeepfoldError("NOT_FOUND", `message ${ref} was cleared`);
-      return readOriginal(database, owner, ref, { offset });
+      return read(database, await find(id), parse("ref", schemas.original.shape.ref, ref), offset);
     },
 
     eraseSession: async (id) => eraseSession(env, await find(id)),

@@ -4,7 +4,7 @@ import type { Env } from "./env.js";
 import type { Settings } from "./options.js";
 import { backoff, requeue, runOf, type StoredRun, send, updateRun } from "./runs.js";
 import { requestIdOf } from "./scope.js";
-import { type Position, positionOf, type Session, sessionByKey, sessionsIn } from "./sessions.js";
+import { type Position, positionOf, type Session, sessionByKey, sessionsIn, wasErased } from "./sessions.js";
 
 export const isDue = ({ minTurns, minTokens }: Settings, folded: Position, last: Position): boolean =>
   last.seq - folded.seq >= minTurns || last.tokens - folded.tokens >= minTokens;
@@ -23,9 +23,9 @@ export async function triggerScope(env: Env, scope: string): Promise<void> {
 async function triggerIn(env: Env, session: Session): Promise<Position> {
   const { db } = env.database;
   const folded = await positionOf(db, session.key, session.foldedThrough);
-  if (!isDue(env.settings, folded, await positionOf(db, session.key))) return folded;
   const run = await runOf(db, session);
-  if (!run && (await foldableIn(db, session))) await reserve(env, session);
+  const isWanted = !run && isDue(env.settings, folded, await positionOf(db, session.key));
+  if (isWanted && (await foldableIn(db, session))) await reserve(env, session);
   if (run?.status === "failed" && run.due_at === null) {
     await updateRun(db, run)
       .set({ due_at: run.updated_at + backoff(env.settings, run.attempts) })
@@ -68,6 +68,7 @@ async function reserve(env: Env, session: Session): Promise<void> {
     })
     .onConflict((conflict) => conflict.doNothing())
     .returningAll()
-    .executeTakeFirst();
+    .executeTakeFirst()
+    .catch((error) => (wasErased(error) ? undefined : Promise.reject(error)));
   if (run) await send(env, run, session, false);
 }

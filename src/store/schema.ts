@@ -11,6 +11,8 @@ export interface SessionRow {
   agent: string;
   subject: string;
   user_id: string;
+  /** Its number among the sessions of its scope, from 0. */
+  place: number;
   created_at: number;
 }
 
@@ -35,6 +37,8 @@ export interface MarkRow {
   cleared_through: number;
   /** Never behind `cleared_through`. */
   folded_through: number;
+  /** How many messages of the turn after that are folded too. */
+  folded_into: number;
   /** System messages from folded turns that are still in effect. */
   carried: string;
 }

@@ -20,3 +20,10 @@ export function tryParse(text: string): unknown {
     return undefined;
   }
 }
+
+/** A replacer for `JSON.stringify`. The AI SDK takes files as bytes or as base64, and only the second survives JSON. */
+export function asBase64(this: JsonObject, key: string, value: unknown): unknown {
+  const given = this[key];
+  const isBytes = given instanceof Uint8Array || given instanceof ArrayBuffer;
+  return isBytes ? Buffer.from(new Uint8Array(given)).toString("base64") : value;
+}

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { prose } from "../support/conversation.js";
 import { onEachDatabase } from "../support/databases.js";
+import { violations } from "../support/wire-rules.js";
 import { held, listing, manualQueue, marksIn, say, start, statuses, turn, until, untilRuns, WHERE } from "./harness.js";
 
 const compactors = { default: listing };
@@ -67,6 +68,64 @@ onEachDatabase((fresh) => {
     await untilRuns(api, ["succeeded"]);
     expect(marksIn(await api.memory("t")).sort()).toEqual(["s1", "s2", "s3", "t1"]);
     expect((await api.context("t")).messages.at(-1).tool_calls).toEqual([call]);
+  });
+
+  it("folds a loop that appends each result together with the next call", async () => {
+    const { api } = await start(await fresh(), { compactors });
+    const call = (n) => ({
+      role: "assistant",
+      tool_calls: [{ id: `c${n}`, type: "function", function: { name: "file", arguments: "{}" } }],
+    });
+    await api.append("s", { messages: [{ role: "user", content: "File them all." }, call(1)] });
+    for (let n = 1; n <= 12; n++) {
+      await api.append("s", { messages: [{ role: "tool", tool_call_id: `c${n}`, content: `<s${n}>` }, call(n + 1)] });
+    }
+    await until(async () => expect(marksIn(await api.memory("s")).length).toBeGreaterThan(7));
+    const { messages } = await api.context("s");
+    expect(marksIn(messages)).toEqual(Array.from({ length: 12 }, (_, n) => `s${n + 1}`));
+    expect(violations("openai-chat", messages, { allowOpenEnd: true })).toEqual([]);
+  });
+
+  it("folds the system messages that are too many to carry", async () => {
+    const { api } = await start(await fresh(), { compactors, minTurns: 30 });
+    for (let n = 1; n <= 30; n++) {
+      await api.append("s", {
+        messages: [
+          { role: "system", content: `Retrieved: <r${n}>` },
+          { role: "user", content: "And?" },
+        ],
+      });
+    }
+    await untilRuns(api, ["succeeded"]);
+    const { messages } = await api.context("s");
+    expect(messages.filter(({ role }) => role === "system")).toHaveLength(13);
+    expect(marksIn(messages).sort()).toEqual(Array.from({ length: 30 }, (_, n) => `r${n + 1}`).sort());
+  });
+
+  it("retries a requested run at the next turn, with the compactor that is configured by then", async () => {
+    const db = await fresh();
+    const broken = await start(db, { compactor: "typo", minTurns: 100 });
+    await say(broken.api, "s", 1, 2);
+    await broken.api.compact("s");
+    await until(async () =>
+      expect((await broken.api.runs("s")).runs).toMatchObject([{ status: "failed", attempts: 5 }]),
+    );
+    await broken.service.close();
+    const { api } = await start(db, { minTurns: 100 });
+    await say(api, "s", 3, 3);
+    await untilRuns(api, ["succeeded"]);
+  });
+
+  it("gives references that lead from any session of the scope to what was folded", async () => {
+    const { api } = await start(await fresh(), { canRecall: true });
+    await api.openSession("t", WHERE);
+    await say(api, "t", 11, 14);
+    await untilRuns(api, ["succeeded"]);
+    const ref = Number(/#(\d+)\] Please file <t12>/.exec((await api.memory("s")).text)[1]);
+    expect((await api.read("s", ref)).text).toContain("<t12>");
+    expect((await api.search("s", { q: "t12" })).hits).toMatchObject([{ ref }]);
+    expect((await api.search("s", { q: "t14" })).hits).toEqual([]);
+    await expect(api.read("s", ref + 4)).rejects.toMatchObject({ code: "NOT_FOUND" });
   });
 
   it("never writes to the transcript or to a session's own row", async () => {

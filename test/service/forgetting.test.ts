@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { freshDatabase, onEachDatabase } from "../support/databases.js";
-import { held, marksIn, say, start, statuses, until, untilRuns, WHERE } from "./harness.js";
+import { held, listing, marksIn, say, start, statuses, until, untilRuns, WHERE } from "./harness.js";
 
 /** Two sessions whose first three turns are in one memory, at version 2. */
 async function shared(db: string) {
@@ -29,6 +29,47 @@ onEachDatabase((fresh) => {
       memoryVersion: 4,
       messages: [{ content: "Please file <s5>." }, {}],
     });
+  });
+
+  it("a rebuild keeps each answer with its own session's question", async () => {
+    const { api } = await shared(await fresh());
+    await api.openSession("u", WHERE);
+    const both = async (role, first, second) => {
+      await api.append("t", { messages: [{ role, content: first }] });
+      await api.append("u", { messages: [{ role, content: second }] });
+    };
+    await both("assistant", "Shall I drop the orders table?", "Shall I order pizza for the team?");
+    await both("user", "no", "yes");
+    await both("assistant", "Understood.", "Understood.");
+    await api.compact("t");
+    await untilRuns(api, ["succeeded", "succeeded"]);
+    await api.clear("s");
+    expect((await api.memory("t")).text).toMatch(
+      /orders table\?\n\[user.*\] no\n[\s\S]*for the team\?\n\[user.*\] yes\n/,
+    );
+  });
+
+  it("erasing a session that gave the memory nothing leaves its text and runs", async () => {
+    const { api } = await start(await fresh(), { compactors: { default: listing }, minTurns: 100 });
+    await api.openSession("t", WHERE);
+    await say(api, "s", 1, 2);
+    await api.compact("t");
+    await untilRuns(api, ["succeeded"]);
+    await api.eraseSession("t");
+    expect([(await api.memory("s")).text, await statuses(api)]).toEqual(["Filed: <s1>", ["succeeded"]]);
+  });
+
+  it("an append that races an erasure lands or is not found", async () => {
+    const { api } = await start(await fresh());
+    for (let round = 0; round < 10; round++) {
+      await api.openSession("t", WHERE);
+      const [appended] = await Promise.allSettled([
+        say(api, "t", 1, 8),
+        say(api, "s", round, round).then(() => api.eraseSession("t")),
+      ]);
+      if (appended.status === "rejected") expect(appended.reason.code).toBe("NOT_FOUND");
+      await expect(api.turns("t")).rejects.toMatchObject({ code: "NOT_FOUND" });
+    }
   });
 
   it("a fold in flight cannot undo a clear", async () => {

@@ -60,6 +60,21 @@ onEachDatabase((fresh) => {
     expect((await api.turns("s")).turns).toHaveLength(1);
   });
 
+  it("refuses a turn that mixes formats, and writes a new session's memory in the format asked for", async () => {
+    const { api } = await start(await fresh());
+    const messages = [
+      { role: "assistant", content: [{ type: "tool_use", id: "a", name: "x", input: {} }] },
+      { role: "tool", tool_call_id: "a", content: "ok" },
+    ];
+    await refused(api.append("s", { messages }), "INVALID_INPUT");
+    await say(api, "s", 1, 4);
+    await untilRuns(api, ["succeeded"]);
+    await api.openSession("t", WHERE);
+    expect((await api.context("t", { format: "gemini" })).messages).toMatchObject([
+      { parts: [{ text: expect.stringContaining("<s1>") }] },
+    ]);
+  });
+
   it("keeps tenants apart, though their ids and scopes are alike", async () => {
     const { api, service } = await start(await fresh());
     await say(api, "s", 1, 4);

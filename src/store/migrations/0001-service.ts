@@ -6,13 +6,14 @@ export function service(dialect: Dialect): string[] {
   const session = "bigint not null references sessions (key) on delete cascade";
   return [
     `create table sessions (key ${serial}, tenant text not null, id text not null, scope text not null,
-       agent text not null, subject text not null, user_id text not null, created_at bigint not null, unique (tenant, id))`,
+       agent text not null, subject text not null, user_id text not null, place integer not null,
+       created_at bigint not null, unique (tenant, id))`,
     "create index sessions_by_scope on sessions (scope)",
     `create table turns (session ${session}, seq integer not null, idempotency_key text not null, format text,
        messages_through bigint not null, tokens_through bigint not null, created_at bigint not null, messages text not null,
        primary key (session, seq), unique (session, idempotency_key))`,
     `create table marks (session ${session} primary key, cleared_through integer not null,
-       folded_through integer not null, carried text not null)`,
+       folded_through integer not null, folded_into integer not null, carried text not null)`,
     "create table memories (scope text primary key, version integer not null, fold text)",
     `create table runs (id text primary key, request_id text not null, session ${session}, scope text not null,
        version integer not null, compactor text not null, status text not null, attempts integer not null, due_at bigint,
