@@ -14,6 +14,15 @@ const useLibrary = `
   import { compact } from "keepfold";
   const { request } = await compact(JSON.parse(readFileSync(process.argv[1], "utf8")), { budget: 8000 });
   console.log(JSON.stringify(request));`;
+const useService = `
+  import "keepfold/client";
+  import "keepfold/recall";
+  import { createService } from "keepfold/service";
+  const service = await createService({ db: "check.db" });
+  await service.tenant().openSession("s", { agent: "a", subject: "b", user: "c" });
+  const { seq } = await service.tenant().append("s", { messages: [{ role: "user", content: "Hello" }] });
+  console.log(String(seq));
+  await service.close();`;
 
 try {
   const tarball = run(".", "npm", "pack", "--silent", "--pack-destination", scratch).trim().split("\n").at(-1);
@@ -26,7 +35,8 @@ try {
     const fromLibrary = run(project, process.execPath, "--input-type=module", "-e", useLibrary, example);
     assert.match(fromLibrary, /<keepfold-note>/);
     assert.equal(run(project, "npx", "--no", "keepfold", "compact", example, "--budget", "8k"), fromLibrary);
-    console.log(`installed from a ${name}: the library and the CLI work`);
+    assert.equal(run(project, process.execPath, "--input-type=module", "-e", useService), "1\n");
+    console.log(`installed from a ${name}: the library, the CLI and the service work`);
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

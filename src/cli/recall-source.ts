@@ -2,7 +2,7 @@ import { KeepfoldError } from "../error.js";
 import { parseFold } from "../fold/parse-fold.js";
 import type { Source } from "../recall/source.js";
 import { openStore, type Store } from "../recall/store.js";
-import { type Db, describeLocation, isPostgresUrl } from "../store/database.js";
+import { describeLocation, isPostgresUrl } from "../store/database.js";
 import { tryParse } from "../transcript/json.js";
 import { readText, statOf } from "./files.js";
 
@@ -92,7 +92,7 @@ async function isOurFile(path: string): Promise<boolean> {
 }
 
 async function isOurServer(url: string): Promise<boolean> {
-  const db: Db = (await import("../store/postgres.js")).connect(url);
-  const tables = await db.introspection.getTables().finally(() => db.destroy());
+  const { db, close } = (await import("../store/postgres.js")).connect(url);
+  const tables = await db.introspection.getTables().finally(close);
   return tables.some(({ name }) => name === "keepfold_schema");
 }

@@ -1,3 +1,4 @@
+import type { CompiledQuery } from "kysely";
 import { LRUCache } from "lru-cache";
 import { KeepfoldError } from "../error.js";
 import { FORMATS } from "../formats/detect.js";
@@ -34,16 +35,31 @@ export class Appender {
   /** Appends to one session wait for each other here, where they would otherwise collide in the database. */
   readonly #queues = new Map<string, Promise<unknown>>();
   readonly #meter: Meter;
+  /** Compiled once, since building it costs a good part of what running it does. */
+  readonly #insertion: CompiledQuery;
 
   constructor(private readonly env: Env) {
     this.#meter = new Meter(profileOf("gpt-5"), env.count);
+    this.#insertion = env.database.db
+      .insertInto("turns")
+      .values({
+        session: 0,
+        seq: 0,
+        idempotency_key: "",
+        messages: "",
+        format: "",
+        messages_through: 0,
+        tokens_through: 0,
+        created_at: 0,
+      })
+      .onConflict((conflict) => conflict.doNothing())
+      .compile();
   }
 
   append(tenant: string, id: string, turn: NewTurn, key: string) {
     const name = `${tenant}\n${id}`;
     // At once, since the caller may go on to change its messages.
-    fingerprint(turn.messages, "");
-    const json = JSON.stringify(turn.messages, asBase64);
+    const json = serialise(turn.messages);
     const start = () => this.#append(tenant, id, name, { json, format: turn.format, key });
     const done = (this.#queues.get(name) ?? Promise.resolve()).then(start, start);
     this.#queues.set(name, done);
@@ -114,21 +130,10 @@ export class Appender {
   }
 
   async #insert(session: number, { seq, messages, tokens, format }: Position, turn: { json: string; key: string }) {
-    const totals = { messages_through: messages, tokens_through: tokens };
-    const { numInsertedOrUpdatedRows } = await this.env.database.db
-      .insertInto("turns")
-      .values({
-        session,
-        seq,
-        idempotency_key: turn.key,
-        messages: turn.json,
-        format,
-        ...totals,
-        created_at: Date.now(),
-      })
-      .onConflict((conflict) => conflict.doNothing())
-      .executeTakeFirstOrThrow();
-    return Boolean(numInsertedOrUpdatedRows);
+    // In the order of the compiled statement.
+    const values = [session, seq, turn.key, turn.json, format, messages, tokens, Date.now()];
+    const { numAffectedRows } = await this.env.database.db.executeQuery({ ...this.#insertion, parameters: values });
+    return Boolean(numAffectedRows);
   }
 
   #trigger(head: Head): void {
@@ -136,6 +141,16 @@ export class Appender {
     this.env.background.start("trigger", head.key, async () => {
       head.folded = (await trigger(this.env, head.key)) ?? head.folded;
     });
+  }
+}
+
+function serialise(messages: readonly unknown[]): string {
+  try {
+    return JSON.stringify(messages, asBase64);
+  } catch (cause) {
+    // Too deep, circular or a BigInt: the fingerprint says which.
+    fingerprint(messages, "");
+    throw new KeepfoldError("INVALID_INPUT", "the turn is not JSON", { cause });
   }
 }
 

@@ -6,14 +6,24 @@ import type { Schema } from "./schema.js";
 export type Dialect = "sqlite" | "postgres";
 export type Db = Kysely<Schema>;
 
+export interface Connection {
+  readonly db: Db;
+  close(): Promise<void>;
+}
+
 /** One schema on SQLite or PostgreSQL. Inside a transaction use only the `Db` that it hands out. */
 export class Database {
+  readonly db: Db;
+  #closing: Promise<void> | undefined;
+
   constructor(
-    readonly db: Db,
+    private readonly connection: Connection,
     readonly dialect: Dialect,
     /** The path or URL that it was opened by. A URL may hold a password. */
     readonly location: string,
-  ) {}
+  ) {
+    this.db = connection.db;
+  }
 
   /** A transaction that no other with the same `lock` runs beside, in any process. */
   write<Value>(lock: string, work: (db: Db) => Promise<Value>): Promise<Value> {
@@ -38,7 +48,8 @@ export class Database {
   }
 
   close(): Promise<void> {
-    return this.db.destroy();
+    this.#closing ??= this.connection.close();
+    return this.#closing;
   }
 
   // Kysely's own transactions cannot take SQLite's write lock at the start, and taking it later can deadlock.

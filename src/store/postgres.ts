@@ -1,8 +1,8 @@
 import { Kysely, PostgresDialect } from "kysely";
 import pg from "pg";
-import type { Db } from "./database.js";
+import type { Connection, Db } from "./database.js";
 
-export function connect(url: string): Db {
+export function connect(url: string): Connection {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
@@ -14,5 +14,6 @@ export function connect(url: string): Db {
   });
   // A lost connection fails the query that is using it. Unheard, the event would also end the process.
   pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
-  return new Kysely({ dialect: new PostgresDialect({ pool }) });
+  const db: Db = new Kysely({ dialect: new PostgresDialect({ pool }) });
+  return { db, close: () => db.destroy() };
 }

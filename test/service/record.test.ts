@@ -26,9 +26,9 @@ onEachDatabase((fresh) => {
     expect((await api.turns("s")).next).toBe(2);
   });
 
-  it("numbers without gaps the turns that two processes append at once", async () => {
+  it("numbers without gaps the turns that two services append at once", async () => {
     const db = await fresh();
-    const apis = [(await start(db, {}, idle)).api, (await start(db, {}, idle)).api];
+    const apis = (await Promise.all([start(db, {}, idle), start(db, {}, idle)])).map(({ api }) => api);
     const receipts = await Promise.all(
       Array.from({ length: 40 }, (_, n) => apis[n % 2].append("s", turn(`s${n >> 1}`), `k${n >> 1}`)),
     );
