@@ -4,10 +4,10 @@ import type { CompactOptions } from "../compactor/options.js";
 import { KeepfoldError } from "../error.js";
 import type { Fold } from "../fold/fold.js";
 import { isObject, tryParse } from "../transcript/json.js";
+import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { describeReport } from "./describe-report.js";
 import { readText, statOf, writeFiles } from "./files.js";
 import { withRequest } from "./load-request.js";
-import { restoreLongNumbers } from "./long-numbers.js";
 import { type SummarizerFlags, summarizerOf } from "./summarizer-flags.js";
 import { printable } from "./terminal.js";
 

@@ -28,3 +28,12 @@ export const requestFlags = (): Option[] => [
   flag("-f, --format <name>", "anthropic, openai-chat, openai-responses, gemini or ai-sdk (default: detected)"),
   flag("-t, --tokenizer <name>", "count with o200k or cl100k and take that as exact"),
 ];
+
+export const budgetFlag = (fallback = "from the model's window"): Option =>
+  flag("-b, --budget <tokens>", `most tokens in the whole request, such as 8k (default: ${fallback})`).argParser(
+    parseCount,
+  );
+
+/** Describes a command's argument that holds a history. */
+export const INPUT =
+  "a request body or list of messages as JSON, a session log of Claude Code, Codex, pi, opencode or Gemini CLI, or - for standard input";

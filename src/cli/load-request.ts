@@ -1,7 +1,7 @@
 import { KeepfoldError } from "../error.js";
 import { readInput } from "../logs/read-input.js";
+import { shieldLongNumbers } from "../transcript/long-numbers.js";
 import { nameOf, readText } from "./files.js";
-import { shieldLongNumbers } from "./long-numbers.js";
 
 export type Loaded = ReturnType<typeof readInput>;
 

@@ -1,4 +1,4 @@
-import { restoreLongNumbers } from "./long-numbers.js";
+import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { type SourceFlags, withShelf, withStore } from "./recall-source.js";
 import { plural, printable, table } from "./terminal.js";
 

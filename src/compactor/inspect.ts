@@ -2,9 +2,10 @@ import { type FaultKind, findFaults } from "../formats/check.js";
 import { openEnvelope } from "../formats/envelope.js";
 import type { FormatName } from "../formats/format.js";
 import { readTranscript } from "../formats/read-transcript.js";
+import { addKinds } from "../tokens/kinds.js";
 import type { Count } from "../tokens/scale.js";
 import { clip, head } from "../transcript/cut-text.js";
-import { allParts, type Message, type Part, type Role } from "../transcript/message.js";
+import { allParts, type Message, type Role } from "../transcript/message.js";
 import { pairCalls } from "../transcript/pairing.js";
 import { quoteAsData } from "../transcript/quote.js";
 import { defaultBudget } from "./budget.js";
@@ -32,12 +33,6 @@ export interface Inspection {
 
 type InspectOptions = Pick<CompactOptions, "budget" | "model" | "format" | "tokenizer">;
 
-const KINDS: Partial<Record<Part["kind"], string>> = {
-  call: "tool calls",
-  result: "tool results",
-  reasoning: "reasoning",
-  media: "media",
-};
 const bySize = <Item extends { tokens: number }>(items: Item[]) => items.sort((a, b) => b.tokens - a.tokens);
 
 /** What fills a request, with every message counted. */
@@ -52,21 +47,8 @@ export async function inspect(input: unknown, given: InspectOptions, top: number
   const scale = gauge.scaleFor(await gauge.meterFor(model, envelope));
   const preamble = measurePreamble(envelope, transcript, scale.meter);
 
-  const roles = new Map([
-    ["system", scale.tokens(preamble.system)],
-    ["tool declarations", scale.tokens(preamble.tools)],
-  ]);
-  const add = (name: string, tokens: number) => roles.set(name, (roles.get(name) ?? 0) + tokens);
-  for (const message of messages) {
-    const own = message.role === "tool" ? "user" : message.role;
-    const shares = bySize(message.parts.map((part) => ({ name: KINDS[part.kind] ?? own, tokens: scale.part(part) })));
-    for (const { name, tokens } of shares) add(name, tokens);
-    // Framing and rounding go with the largest part.
-    add(
-      shares[0]?.name ?? own,
-      shares.reduce((rest, { tokens }) => rest - tokens, scale.message(message)),
-    );
-  }
+  const fixed = { system: scale.tokens(preamble.system), "tool declarations": scale.tokens(preamble.tools) };
+  const kinds = Object.entries(addKinds(fixed, messages, scale));
 
   const pairing = pairCalls(messages, format.rules.responseSpansMessages === true);
   const tools = new Map<string, Share & { calls: number }>();
@@ -83,7 +65,7 @@ export async function inspect(input: unknown, given: InspectOptions, top: number
     total: scale.total(messages, scale.tokens(preamble.system) + scale.tokens(preamble.tools)),
     budget: options.budget ?? (await defaultBudget(model, envelope))?.budget,
     messages: all.length,
-    byRole: bySize([...roles].flatMap(([name, tokens]) => (tokens > 0 ? { name, tokens } : []))),
+    byRole: bySize(kinds.flatMap(([name, tokens]) => (tokens > 0 ? { name, tokens } : []))),
     byTool: bySize([...tools.values()]),
     largest: bySize(all)
       .slice(0, top)

@@ -32,7 +32,7 @@ export class UsageLedger {
   }
 
   observe(response: unknown, request?: object): Observation {
-    const promptTokens = FORMATS.map((format) => format.promptTokens(asObject(response))).find(Boolean);
+    const promptTokens = FORMATS.map((format) => format.usage(asObject(response)).prompt).find(Boolean);
     if (!promptTokens) return { used: false, reason: "no-usage" };
     const sent = request ? this.#byRequest.get(request) : this.#mixed ? undefined : this.#latest;
     this.#unanswered = Math.max(0, this.#unanswered - 1);

@@ -13,6 +13,7 @@ import {
   textsIn,
 } from "./blocks.js";
 import type { Format } from "./format.js";
+import { usageBeside } from "./usage.js";
 
 export const aiSdk: Format = {
   name: "ai-sdk",
@@ -45,13 +46,12 @@ export const aiSdk: Format = {
   }),
   resultMessages: (content) => [{ role: "tool", content }],
 
-  promptTokens(response) {
+  usage(response) {
     // A result's own usage may be the sum over its steps.
     const usage = asObject(asObject(asArray(response.steps).at(-1) ?? response).usage);
-    const input = asNumber(usage.inputTokens) ?? asNumber(asObject(usage.inputTokens).total);
-    if (input === undefined) return undefined;
+    const input = asNumber(usage.inputTokens) ?? asObject(usage.inputTokens).total;
     // Bedrock's Converse uses the same name for the uncached tokens alone, and reports the others beside them.
-    return input + (asNumber(usage.cacheReadInputTokens) ?? 0) + (asNumber(usage.cacheWriteInputTokens) ?? 0);
+    return usageBeside(input, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens);
   },
 };
 

@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
+import { asArray, asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { Part } from "../transcript/message.js";
 import {
@@ -15,6 +15,7 @@ import {
   textsIn,
 } from "./blocks.js";
 import type { Format } from "./format.js";
+import { usageBeside } from "./usage.js";
 
 const OWN_BLOCK = /^(?:(?:\w+_)?tool_(?:use|result|addition|removal)|(?:redacted_)?thinking|compaction)$/;
 
@@ -39,15 +40,14 @@ export const anthropic: Format = {
   missingResult: ({ id }, _, content) => ({ type: "tool_result", tool_use_id: id, content, is_error: true }),
   resultMessages: (content) => [{ role: "user", content }],
 
-  promptTokens(response) {
+  usage(response) {
     const total = asObject(response.usage ?? asObject(response.message).usage);
     // The top level adds up the iterations; only the last one of them read the prompt as it now stands.
     const iterations = asArray(total.iterations).map(asObject);
-    if (iterations.some(({ type }) => type === "compaction")) return undefined;
+    if (iterations.some(({ type }) => type === "compaction")) return {};
     const usage = iterations.findLast(({ type }) => type === "message") ?? total;
-    const fresh = asNumber(usage.input_tokens);
-    if (fresh === undefined) return undefined;
-    return fresh + (asNumber(usage.cache_read_input_tokens) ?? 0) + (asNumber(usage.cache_creation_input_tokens) ?? 0);
+    const { input_tokens, cache_read_input_tokens, cache_creation_input_tokens } = usage;
+    return usageBeside(input_tokens, cache_read_input_tokens, cache_creation_input_tokens, total.output_tokens);
   },
 };
 

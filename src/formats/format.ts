@@ -31,6 +31,15 @@ export interface Preamble {
   readonly schemas: readonly unknown[];
 }
 
+/** Tokens as the provider reports them. A stream may give some in one event and the rest in another. */
+export interface Usage {
+  /** The whole prompt, cached tokens included. */
+  readonly prompt?: number | undefined;
+  readonly cacheRead?: number | undefined;
+  readonly cacheWrite?: number | undefined;
+  readonly output?: number | undefined;
+}
+
 /** One wire format. Writing methods return new values and leave their arguments as they are. */
 export interface Format {
   readonly name: FormatName;
@@ -53,6 +62,6 @@ export interface Format {
   missingResult(call: CallPart, callBlock: JsonObject, text: string): JsonObject;
   /** The messages that carry these result blocks. */
   resultMessages(blocks: readonly JsonObject[]): readonly JsonObject[];
-  /** The size of the whole prompt, cached tokens included, if the response or stream event reports it in this format. */
-  promptTokens(response: JsonObject): number | undefined;
+  /** What a response or stream event reports, if it does so in this format. */
+  usage(response: JsonObject): Usage;
 }

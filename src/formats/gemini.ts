@@ -43,7 +43,12 @@ export const gemini: Format = {
   },
 
   resultMessages: (parts) => [{ role: "user", parts }],
-  promptTokens: (response) => asNumber(field(asObject(field(response, "usageMetadata")), "promptTokenCount")),
+
+  usage(response) {
+    const count = (name: string) => asNumber(field(asObject(field(response, "usageMetadata")), `${name}TokenCount`));
+    const output = (count("candidates") ?? 0) + (count("thoughts") ?? 0);
+    return { prompt: count("prompt"), cacheRead: count("cachedContent"), output: output || undefined };
+  },
 };
 
 const isTurn = (value: unknown): boolean => isObject(value) && ("parts" in value || "role" in value);

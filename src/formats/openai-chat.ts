@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
+import { asArray, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { CallPart, Part } from "../transcript/message.js";
 import {
@@ -13,6 +13,7 @@ import {
   textOrBlank,
 } from "./blocks.js";
 import type { Format } from "./format.js";
+import { usageBeside, usageInside } from "./usage.js";
 
 export const openaiChat: Format = {
   name: "openai-chat",
@@ -46,12 +47,12 @@ export const openaiChat: Format = {
       : { role: "tool", tool_call_id: id, content },
   resultMessages: (messages) => messages,
 
-  promptTokens(response) {
+  usage(response) {
     const usage = asObject(response.usage);
-    const prompt = asNumber(usage.prompt_tokens);
-    const cached = asNumber(asObject(usage.prompt_tokens_details).cached_tokens) ?? 0;
+    const { cached_tokens = usage.prompt_cache_hit_tokens, cache_write_tokens } = asObject(usage.prompt_tokens_details);
     // xAI sometimes reports cached tokens beside the prompt's instead of inside them.
-    return prompt !== undefined && cached > prompt ? prompt + cached : prompt;
+    const read = Number(cached_tokens) > Number(usage.prompt_tokens) ? usageBeside : usageInside;
+    return read(usage.prompt_tokens, cached_tokens, cache_write_tokens, usage.completion_tokens);
   },
 };
 

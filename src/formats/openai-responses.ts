@@ -1,4 +1,4 @@
-import { asNumber, asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
+import { asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { Message, Part } from "../transcript/message.js";
 import {
@@ -14,6 +14,7 @@ import {
   unlessBlank,
 } from "./blocks.js";
 import type { Format } from "./format.js";
+import { usageInside } from "./usage.js";
 
 const inputText = (text: string): JsonObject => ({ type: "input_text", text });
 
@@ -55,7 +56,11 @@ export const openaiResponses: Format = {
     ...CLIENT_CALLS.get(type)?.(text, id),
   }),
   resultMessages: (items) => items,
-  promptTokens: (response) => asNumber(asObject(response.usage ?? asObject(response.response).usage).input_tokens),
+  usage(response) {
+    const usage = asObject(response.usage ?? asObject(response.response).usage);
+    const { cached_tokens, cache_write_tokens } = asObject(usage.input_tokens_details);
+    return usageInside(usage.input_tokens, cached_tokens, cache_write_tokens, usage.output_tokens);
+  },
 };
 
 function readItem(item: JsonObject): Message {

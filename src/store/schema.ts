@@ -1,4 +1,5 @@
 import type { Generated } from "kysely";
+import type { ProxySchema } from "./proxy-schema.js";
 
 // Times are milliseconds since 1970. Content is stored as JSON text, since PostgreSQL refuses NUL in text.
 
@@ -118,7 +119,7 @@ export interface PrefixRow {
   hash: string;
 }
 
-export interface Schema {
+export interface Schema extends ProxySchema {
   sessions: SessionRow;
   turns: TurnRow;
   marks: MarkRow;

@@ -1,5 +1,5 @@
+import type { Classified } from "../formats/classify-error.js";
 import { budgetFor } from "../tokens/window.js";
-import type { Classified } from "./classify-error.js";
 import type { Model } from "./model.js";
 
 /** Text is counted with the agent's tokenizer, and the summary model's may need more. */

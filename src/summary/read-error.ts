@@ -1,5 +1,5 @@
+import { type Classified, classifyError } from "../formats/classify-error.js";
 import { asNumber, asObject, asString } from "../transcript/json.js";
-import { type Classified, classifyError } from "./classify-error.js";
 
 export interface CallError extends Classified {
   readonly detail: string;
