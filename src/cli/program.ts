@@ -1,8 +1,12 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addCompactCommand } from "./compact-command.js";
+import { addHandoffCommands } from "./handoff-commands.js";
 import { addInspectCommands } from "./inspect-commands.js";
+import { addMcpCommand } from "./mcp-command.js";
+import { addProxyCommands } from "./proxy-commands.js";
 import { addRecallCommand } from "./recall-command.js";
+import { addRunCommand } from "./run-command.js";
 import { addServiceCommands } from "./service-commands.js";
 
 /** Commands load their code when they run, so that `--help` is instant. */
@@ -30,7 +34,11 @@ export function createProgram(): Command {
 
   addCompactCommand(program);
   addInspectCommands(program);
+  addProxyCommands(program);
+  addRunCommand(program);
   addRecallCommand(program);
+  addMcpCommand(program);
   addServiceCommands(program);
+  addHandoffCommands(program);
   return program;
 }
