@@ -1,10 +1,7 @@
 import { KeepfoldError, messageOf } from "../error.js";
 import type { Fold } from "../fold/fold.js";
 import { reachOf } from "../fold/references.js";
-import type { Envelope } from "../formats/envelope.js";
 import type { Recorded } from "../formats/read-transcript.js";
-import { RECALL_TOOL } from "../plan/shorten.js";
-import { asObject } from "../transcript/json.js";
 
 /** All that the engine asks of a store. `openStore` in `keepfold/recall` gives one. */
 export interface Originals {
@@ -20,12 +17,4 @@ export async function keepOriginals(store: Originals, fold: Fold, messages: read
   }
 }
 
-/** Whether the request declares the recall tool, in the spelling of any format. */
-export function offersRecall({ format, body }: Envelope): boolean {
-  return format
-    .preamble(body)
-    .schemas.flat()
-    .map(asObject)
-    .flatMap((tool) => tool.functionDeclarations ?? tool.function_declarations ?? tool.function ?? tool)
-    .some((declaration) => asObject(declaration).name === RECALL_TOOL);
-}
+export { offersRecall } from "./offers-recall.js";
