@@ -9,18 +9,33 @@ export interface Rates {
   readonly cacheWrite: number;
 }
 
+/** Tokens by how they are billed. `input` is what is neither read from the cache nor written to it. */
+export type Usage = Readonly<Record<keyof Rates | "output", number>>;
+
 export interface Tariff {
   /** For a short request: `cost` may charge a long one more. */
   readonly rates: Rates;
   /** Of a request that reads so many tokens from the cache and writes the rest. */
   cost(read: number, written: number): number;
+  /** What each part of a request's usage costs. */
+  itemise(usage: Usage): Usage;
 }
 
 const MILLION = 1_000_000;
 
+/** Output's usual price, in input tokens. */
+const OUTPUT_RATIO = 5;
+
+const inputAt = (rates: Rates, usage: Usage, factor = 1) => ({
+  input: (factor * usage.input * rates.input) / MILLION,
+  cacheRead: (factor * usage.cacheRead * rates.cacheRead) / MILLION,
+  cacheWrite: (factor * usage.cacheWrite * rates.cacheWrite) / MILLION,
+});
+
 const flat = (rates: Rates): Tariff => ({
   rates,
   cost: (read, written) => (read * rates.cacheRead + written * rates.cacheWrite) / MILLION,
+  itemise: (usage) => ({ ...inputAt(rates, usage), output: (usage.output * OUTPUT_RATIO * rates.input) / MILLION }),
 });
 
 /** Common ratios, for comparing policies where no price is known. */
@@ -41,15 +56,22 @@ export function tariffOf(model: string | undefined, given: Partial<Rates> = {}):
 function listedTariff(model: string): Tariff | undefined {
   // Some prices vary with the hour, and all policies must pay the same.
   const options = { timestamp: new Date() };
-  const price = (plain: number, read: number, written: number) => {
+  const quote = (plain: number, read: number, written: number, output = 0) => {
     const usage = { input_tokens: plain + read + written, cache_read_tokens: read, cache_write_tokens: written };
-    return calcPrice(usage, model, options)?.input_price ?? 0;
+    return calcPrice({ ...usage, output_tokens: output }, model, options);
   };
+  const price = (plain: number, read: number, written: number) => quote(plain, read, written)?.input_price ?? 0;
   const perMillion = (one: number) => Number((one * MILLION).toPrecision(6));
   const rates = {
     input: perMillion(price(1, 0, 0)),
     cacheRead: perMillion(price(0, 1, 0)),
     cacheWrite: perMillion(price(0, 0, 1)),
   };
-  return rates.input > 0 ? { rates, cost: (read, written) => price(0, read, written) } : undefined;
+  function itemise(usage: Usage): Usage {
+    const quoted = quote(usage.input, usage.cacheRead, usage.cacheWrite, usage.output);
+    // The list gives one sum for all input. A long request's surcharge is spread over its parts.
+    const base = Object.values(inputAt(rates, usage)).reduce((sum, amount) => sum + amount);
+    return { ...inputAt(rates, usage, base && (quoted?.input_price ?? 0) / base), output: quoted?.output_price ?? 0 };
+  }
+  return rates.input > 0 ? { rates, cost: (read, written) => price(0, read, written), itemise } : undefined;
 }
