@@ -145,7 +145,7 @@ describe.each(formats)("%s", (format) => {
         if (result.fold) for (const pin of pins) expect(textOf(request)).toContain(pin);
         if (previous && report.outcome !== "folded" && report.repairs.length === 0) {
           // Anthropic takes no user turn after a system message (A11), so one that came last has to move behind it.
-          const yields = format === "anthropic" && entry.kind === "user";
+          const yields = (format === "anthropic" || format === "bedrock") && entry.kind === "user";
           const all = listOf(previous.request);
           const sent = all.slice(0, all.findLastIndex(({ role }) => !yields || role !== "system") + 1);
           // Where the newest frame was folded too, the user's next words join the note's message.

@@ -25,7 +25,10 @@ export const collect = (value: string, earlier: string[] = []): string[] => [...
 
 export const requestFlags = (): Option[] => [
   flag("-m, --model <name>", "the model that will read it (default: the request's)"),
-  flag("-f, --format <name>", "anthropic, openai-chat, openai-responses, gemini or ai-sdk (default: detected)"),
+  flag(
+    "-f, --format <name>",
+    "anthropic, openai-chat, openai-responses, gemini, bedrock or ai-sdk (default: detected)",
+  ),
   flag("-t, --tokenizer <name>", "count with o200k or cl100k and take that as exact"),
 ];
 

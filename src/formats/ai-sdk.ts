@@ -13,7 +13,7 @@ import {
   textsIn,
 } from "./blocks.js";
 import type { Format } from "./format.js";
-import { usageBeside } from "./usage.js";
+import { usageInside } from "./usage.js";
 
 export const aiSdk: Format = {
   name: "ai-sdk",
@@ -27,7 +27,7 @@ export const aiSdk: Format = {
         /^(?:tool-|reasoning)/.test(asString(part.type)) ||
         "providerOptions" in part ||
         "mediaType" in part ||
-        "image" in part,
+        (part.type === "image" && "image" in part),
     ),
   read: (raw) =>
     message(
@@ -50,8 +50,8 @@ export const aiSdk: Format = {
     // A result's own usage may be the sum over its steps.
     const usage = asObject(asObject(asArray(response.steps).at(-1) ?? response).usage);
     const input = asNumber(usage.inputTokens) ?? asObject(usage.inputTokens).total;
-    // Bedrock's Converse uses the same name for the uncached tokens alone, and reports the others beside them.
-    return usageBeside(input, usage.cacheReadInputTokens, usage.cacheWriteInputTokens, usage.outputTokens);
+    const { cacheReadTokens, cacheWriteTokens } = asObject(usage.inputTokenDetails);
+    return usageInside(input, cacheReadTokens, cacheWriteTokens, usage.outputTokens);
   },
 };
 

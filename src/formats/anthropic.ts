@@ -25,7 +25,7 @@ export const anthropic: Format = {
   rules: {
     responseSpansMessages: true,
     resultsFollow: "directly",
-    uniqueIds: { call: "id", result: "tool_use_id" },
+    uniqueIds: { call: ["id"], result: ["tool_use_id"] },
     serverCallsNeedResults: true,
     systemPrecedesAssistant: true,
     compactionHidesPast: true,

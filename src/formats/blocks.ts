@@ -1,6 +1,6 @@
 import { KeepfoldError } from "../error.js";
 import { checkDepth } from "../transcript/fingerprint.js";
-import { asArray, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
+import { asArray, asBase64, asObject, asString, isObject, type JsonObject, type Path } from "../transcript/json.js";
 import type { Message, OpaquePart, Part, Role, Slot, TextPart } from "../transcript/message.js";
 
 // What the formats' readers share.
@@ -37,8 +37,9 @@ const BASE64_START = /^(?:data:[^,]{0,100},)?[\w+/-]{1000}/;
 /** Reads an unknown block by its JSON, setting ciphertext and encoded data apart so that they never count as text. */
 export function opaque(value: unknown, block: Path, meaning?: OpaquePart["meaning"]): OpaquePart {
   let sealed = 0;
-  const visible = JSON.stringify(value, (key, item) => {
+  const visible = JSON.stringify(value, function (key, given) {
     if (key === "cache_control") return undefined;
+    const item = asBase64.call(this, key, given);
     if (typeof item !== "string" || !(SEALED.test(key) || BASE64_START.test(item))) return item;
     sealed += item.length;
     return "";

@@ -11,6 +11,7 @@ export type FaultKind =
   | "dangling-reasoning"
   | "split-response"
   | "misplaced-system"
+  | "repeated-role"
   | "split-character"
   | "no-opening-user-message";
 
@@ -70,6 +71,9 @@ function resultsInPlace(messages: readonly Message[], end: number, rules: WireRu
   return results;
 }
 
+const sideOf = ({ role, foreign }: Message) =>
+  role === "system" || foreign ? undefined : role === "assistant" ? "model" : "user";
+
 function shapeFaults(messages: readonly Message[], rules: WireRules): Fault[] {
   const faults: Fault[] = [];
   const opening = messages.find(({ role }) => role !== "system");
@@ -90,6 +94,9 @@ function shapeFaults(messages: readonly Message[], rules: WireRules): Fault[] {
     }
     if (rules.systemPrecedesAssistant && role === "system" && (after?.role === "user" || after?.role === "tool")) {
       faults.push({ kind: "misplaced-system", at });
+    }
+    if (rules.rolesAlternate && before && sideOf(message) && sideOf(message) === sideOf(before)) {
+      faults.push({ kind: "repeated-role", at });
     }
   }
   return faults;

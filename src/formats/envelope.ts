@@ -26,7 +26,7 @@ export function openEnvelope(input: unknown, formatName?: FormatName): Envelope 
   const body = asObject(input);
   const { listKey } = format;
   const history = Array.isArray(input) ? input : (format.expand?.(body[listKey]) ?? body[listKey]);
-  const model = asString(body.model) || asString(asObject(body.model).modelId) || undefined;
+  const model = asString(body.model) || asString(asObject(body.model ?? body).modelId) || undefined;
 
   // Responses and Gemini's SDK take a lone prompt as a string.
   if (typeof history === "string" && listKey !== "messages") {

@@ -1,7 +1,7 @@
-import type { JsonObject } from "../transcript/json.js";
+import type { JsonObject, Path } from "../transcript/json.js";
 import type { CallPart, Message } from "../transcript/message.js";
 
-export type FormatName = "anthropic" | "openai-chat" | "openai-responses" | "gemini" | "ai-sdk";
+export type FormatName = "anthropic" | "openai-chat" | "openai-responses" | "gemini" | "bedrock" | "ai-sdk";
 
 /** Where providers differ on the shape of a history. Checking, repair and layout are written once, over these. */
 export interface WireRules {
@@ -9,12 +9,14 @@ export interface WireRules {
   readonly responseSpansMessages?: true;
   /** Results come directly after their response: anywhere in the messages that follow it, or all in the first. */
   readonly resultsFollow?: "directly" | "in-one-message";
-  /** The two keys that hold a call's id, where no id may occur twice in a request. */
-  readonly uniqueIds?: { readonly call: string; readonly result: string };
+  /** Where a call's block and its result's hold the id, where no id may occur twice in a request. */
+  readonly uniqueIds?: { readonly call: Path; readonly result: Path };
   /** A call that the provider ran must have its result too. */
   readonly serverCallsNeedResults?: true;
   /** A message with calls may not follow another assistant message. */
   readonly callsFollowInput?: true;
+  /** No user or assistant message may follow another of its role. Results are the user's. */
+  readonly rolesAlternate?: true;
   /** Reasoning must be followed by what was generated after it. */
   readonly reasoningNeedsSequel?: true;
   /** A system message inside the history sits between a user turn and an assistant turn, or comes last. */

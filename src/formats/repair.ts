@@ -9,6 +9,7 @@ import type { Format } from "./format.js";
 import { editItem, type Item, itemOf, joinItems } from "./item.js";
 
 const NO_RESULT = "[keepfold: no result was recorded for this call; it may or may not have run]";
+const NO_REPLY = "[keepfold: no reply was recorded]";
 const ORPHAN_CHARACTERS = 400;
 
 export interface Repair {
@@ -33,6 +34,7 @@ const REMEDIES: readonly [readonly FaultKind[], (damage: Damage) => Item[]][] = 
   [["dangling-reasoning"], removeReasoningRuns],
   [["split-response"], joinResponses],
   [["misplaced-system"], delaySystem],
+  [["repeated-role"], alternateRoles],
 ];
 
 /** Mends what a provider would refuse. It depends on the items alone, so a history is mended the same way every time. */
@@ -86,8 +88,8 @@ function renameCalls(damage: Damage): Item[] {
   for (const [count, { pair }] of damage.faults.entries()) {
     if (!pair || !keys) continue;
     const value = `${pair.call.id}_again${count + 1}`;
-    changes.edit(pair.at, { path: [...pair.call.block, keys.call], value });
-    if (pair.result) changes.edit(pair.result.at, { path: [...pair.result.part.block, keys.result], value });
+    changes.edit(pair.at, { path: [...pair.call.block, ...keys.call], value });
+    if (pair.result) changes.edit(pair.result.at, { path: [...pair.result.part.block, ...keys.result], value });
   }
   return changes.apply();
 }
@@ -151,6 +153,27 @@ function joinResponses({ format, items, faults }: Damage): Item[] {
     joined.push(item);
   }
   return joined;
+}
+
+/**
+ * Joins neighbours of one role, or puts a reply between them where joining is unsafe: some models take no text beside
+ * results, and one message may hold only so much media.
+ */
+function alternateRoles({ format, items, faults }: Damage): Item[] {
+  const repeated = new Set(faults.map(({ at }) => at));
+  const hasMedia = ({ message }: Item) => message.parts.some(({ kind }) => kind === "media");
+  const placed: Item[] = [];
+  for (const [at, item] of items.entries()) {
+    const last = placed.at(-1);
+    if (!last || !repeated.has(at)) placed.push(item);
+    else if (
+      last.message.role !== item.message.role ||
+      (item.message.role === "user" && hasMedia(last) && hasMedia(item))
+    ) {
+      placed.push(itemOf(format, { ...format.userMessage(NO_REPLY), role: "assistant" }), item);
+    } else placed[placed.length - 1] = joinItems(format, last, item);
+  }
+  return placed;
 }
 
 /** Moves each system message on to the next response, or to the end. */

@@ -16,13 +16,16 @@ const inputSchema = z.object({
 export type RecallInput = z.infer<typeof inputSchema>;
 type Execute = (input: RecallInput) => Promise<string>;
 
-const schema = () => ({ type: "object" as const, properties: { ...z.toJSONSchema(inputSchema).properties } });
+type Properties = Record<keyof RecallInput, { type: "string" | "number"; description: string }>;
+
+const schema = () => ({ type: "object" as const, properties: z.toJSONSchema(inputSchema).properties as Properties });
 
 const TOOLS = {
   anthropic: () => ({ name, description, input_schema: schema() }),
   "openai-chat": () => ({ type: "function" as const, function: { name, description, parameters: schema() } }),
   "openai-responses": () => ({ type: "function" as const, name, description, parameters: schema(), strict: false }),
   gemini: () => ({ functionDeclarations: [{ name, description, parametersJsonSchema: schema() }] }),
+  bedrock: () => ({ toolSpec: { name, description, inputSchema: { json: schema() } } }),
   "ai-sdk": (execute?: Execute) => ({ [name]: { description, inputSchema, ...(execute && { execute }) } }),
 } satisfies Record<FormatName, unknown>;
 

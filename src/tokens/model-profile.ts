@@ -31,12 +31,23 @@ export function bareModelName(model: string): string {
   const name = model
     .toLowerCase()
     .replace(/^.*\/|^(?:ft|openai|anthropic|google):/g, "")
-    .replace(/^(?:\w+\.)?anthropic\./, "");
-  return name.startsWith("claude") ? name.replace(/-v\d:\d$|@.*$|\[.*$/, "").replaceAll(".", "-") : name;
+    .replace(/^(?:[\w-]+\.)?anthropic\./, "");
+  return name.startsWith("claude") ? name.replace(/-v\d(?::\w+)*$|@.*$|\[.*$/, "").replaceAll(".", "-") : name;
 }
+
+/** Bedrock names a model `maker.model`, perhaps after a region, or by an ARN. */
+export const isOnBedrock = (model: string): boolean =>
+  /^arn:[\w-]+:bedrock:|^(?:[a-z-]+\.){1,2}[a-z][\w.:-]+$/.test(model);
 
 /** `vendor` is whose format the request is in; it decides only where no model is named. */
 export function profileOf(model: string | undefined, vendor?: Vendor): ModelProfile {
+  const own = ownProfile(model, vendor);
+  if (!model || !isOnBedrock(model)) return own;
+  const maxImageSide = (images: number) => Math.min(8000, own.limits.maxImageSide(images));
+  return { ...own, limits: { ...own.limits, maxImageBytes: 3.75 * MB, maxImageSide } };
+}
+
+function ownProfile(model: string | undefined, vendor: Vendor | undefined): ModelProfile {
   const name = bareModelName(model ?? "");
   if (model ? name.startsWith("claude") : vendor === "anthropic") return claudeProfile(name);
   const shared = { tokenizer: "o200k", bindsThinking: true } as const;

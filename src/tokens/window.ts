@@ -1,11 +1,13 @@
-import { bareModelName } from "./model-profile.js";
+import { bareModelName, isOnBedrock } from "./model-profile.js";
 
 const MARGIN = 0.05;
 
 /** The model's context window, or undefined where it is not known. */
 export async function windowOf(model: string): Promise<number | undefined> {
   const { calcPrice } = await import("@pydantic/genai-prices");
-  const known = calcPrice({}, bareModelName(model))?.model;
+  const name = bareModelName(model);
+  const known = (calcPrice({}, name) ?? (isOnBedrock(model) ? calcPrice({}, name, { providerId: "aws" }) : null))
+    ?.model;
   // The price list leaves the window of several Gemini Pro models blank.
   return known?.context_window ?? (known && /^gemini-[\d.]+-pro(?:-preview)?$/.test(known.id) ? 1_000_000 : undefined);
 }

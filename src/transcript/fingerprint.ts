@@ -51,7 +51,7 @@ function canonical(value: unknown, quote: (string: string) => string, depth: num
   if (value instanceof URL || value instanceof Date) return quote(String(value.toJSON()));
   for (const key of Object.keys(value).sort()) {
     const item = (value as JsonObject)[key];
-    const written = canonical(key === "content" ? asPlainText(item) : item, quote, depth + 1);
+    const written = canonical(key === "content" ? asPlainText(withoutMarkerBlocks(item)) : item, quote, depth + 1);
     if (!isIgnored(key, item)) text += `${quote(key)}:${written},`;
   }
   return `{${text}}`;
@@ -64,6 +64,13 @@ const holdsOnlyMarkers = (options: unknown): boolean =>
   Object.values(asObject(options)).every(
     (own) => isObject(own) && Object.entries(own).every(([key, item]) => item === undefined || CACHE_MARKERS.has(key)),
   );
+
+/** Bedrock's marker is a block of its own. */
+const withoutMarkerBlocks = (content: unknown): unknown =>
+  Array.isArray(content) && content.some(isMarkerBlock) ? content.filter((block) => !isMarkerBlock(block)) : content;
+
+const isMarkerBlock = (block: unknown): boolean =>
+  isObject(block) && isObject(block.cachePoint) && Object.entries(block).every(([key, item]) => isIgnored(key, item));
 
 function asPlainText(content: unknown): unknown {
   if (!Array.isArray(content) || content.length !== 1) return content;

@@ -1,11 +1,11 @@
-import { aiSdk, anthropic, chat, gemini, render, responses } from "./renderers.js";
+import { aiSdk, alternating, anthropic, bedrock, chat, gemini, render, responses } from "./renderers.js";
 import type { Script } from "./script.js";
 
 export { codingSession } from "./coding-session.js";
 export { png, prose } from "./filler.js";
 export { type Call, type Entry, endsOpen, orphan, type Script, say, step, system, user } from "./script.js";
 
-export const formats = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-sdk"] as const;
+export const formats = ["anthropic", "openai-chat", "openai-responses", "gemini", "ai-sdk", "bedrock"] as const;
 export type Format = (typeof formats)[number];
 
 type Tool = { name: string; description?: string; parameters?: Record<string, unknown> };
@@ -39,6 +39,17 @@ const bodies = {
     contents: render(gemini, script),
   }),
   "ai-sdk": (script: Script, { system }: Settings) => ({ ...(system && { system }), messages: render(aiSdk, script) }),
+  bedrock: (script: Script, { system, tools, model = "us.anthropic.claude-sonnet-4-5-20250929-v1:0" }: Settings) => ({
+    modelId: model,
+    ...(system && { system: [{ text: system }] }),
+    // Converse refuses tool blocks in a request that declares no tool.
+    toolConfig: {
+      tools: (tools ?? [declare("Read")]).map(({ parameters, ...tool }) => ({
+        toolSpec: { ...tool, inputSchema: { json: parameters } },
+      })),
+    },
+    messages: alternating(render(bedrock, script)),
+  }),
 };
 
 /**

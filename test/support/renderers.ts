@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { ContentBlockParam, ImageBlockParam, MessageParam } from "@anthropic-ai/sdk/resources/messages";
+import type { Message as ConverseMessage, ImageBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Content, Part } from "@google/genai";
 import type { ModelMessage, ToolResultPart } from "ai";
 import type { ChatCompletionMessageParam } from "openai/resources/chat/completions";
@@ -164,6 +165,48 @@ export const gemini: Renderer<Content> = {
     },
   ],
 };
+
+// The body as it is on the wire, so that it survives JSON. The SDK's own type has bytes here.
+const converseImage = (data: string): { image: ImageBlock } => ({
+  image: { format: "png", source: { bytes: data as unknown as Uint8Array } },
+});
+
+export const bedrock: Renderer<ConverseMessage> = {
+  user: ({ text, images }) => [{ role: "user", content: [{ text }, ...images.map(converseImage)] }],
+  system: (text) => [{ role: "system", content: [{ text }] }],
+  response: ({ text, thinking, calls, position }) => [
+    {
+      role: "assistant",
+      content: [
+        ...given(thinking, (text) => ({
+          reasoningContent: { reasoningText: { text, signature: sign(position, text) } },
+        })),
+        ...given(text, (text) => ({ text })),
+        ...calls.map(({ id, name, args }) => ({ toolUse: { toolUseId: id, name, input: args } as ToolUseBlock })),
+      ],
+    },
+  ],
+  results: (calls) => [
+    {
+      role: "user",
+      content: calls.map(({ id, result, isError, images = [] }) => ({
+        toolResult: {
+          toolUseId: id,
+          content: [...given(result || undefined, (text) => ({ text })), ...images.map(converseImage)],
+          ...(isError && { status: "error" }),
+        },
+      })),
+    },
+  ],
+};
+
+/** Converse wants a reply between results and the user's words, and between two of the user's messages. */
+export const alternating = (messages: ConverseMessage[]) =>
+  messages.flatMap((message, at): ConverseMessage[] =>
+    message.role === "user" && messages[at - 1]?.role === "user"
+      ? [{ role: "assistant", content: [{ text: "Yes?" }] }, message]
+      : [message],
+  );
 
 function toolOutput({ result, images, isError }: Answered): ToolResultPart["output"] {
   const value = mixed(result, images, textPart, (data) => ({ type: "image-data", data, mediaType: "image/png" }));

@@ -13,6 +13,7 @@ describe.each([
   ["openai-responses", { unanswered: "R1", orphaned: "R1", start: "START", blank: "EMPTY" }],
   ["gemini", { unanswered: "G3", orphaned: "G3", start: "START", blank: "EMPTY" }],
   ["ai-sdk", { unanswered: "V2", orphaned: "V2", start: "START", blank: "EMPTY" }],
+  ["bedrock", { unanswered: "B2", orphaned: "B2", start: "B1", blank: "B5" }],
 ])("%s", (format, rule) => {
   const broken = (script, options) => ids(violations(format, toRequest(format, script), options));
 
@@ -120,6 +121,26 @@ describe("Gemini's own rules", () => {
     ["G9", "an empty part", [{ role: "user", parts: [{}] }]],
     ["", "signed empty text", [ask, { role: "model", parts: [{ text: "", thoughtSignature: "c2ln" }] }]],
   ])("finds %j in %s", check("gemini"));
+});
+
+describe("Bedrock's own rules", () => {
+  const [ask, calls, results] = toRequest("bedrock", [task, step({ calls: [done, done] })]).messages;
+  const words = { text: "Look." };
+  const image = { image: { format: "png", source: { bytes: new Uint8Array(1) } } };
+  const document = { document: { name: "a", source: { text: "A." } } };
+  const cachePoint = { type: "default" };
+  it.each([
+    ["B1", "two user messages", [ask, ask]],
+    ["B2 B1", "results in two messages", [ask, calls, ...results.content.map((block) => human(block))]],
+    ["B2", "a repeated id", [ask, calls, results, calls, results]],
+    ["B3", "text beside results", [ask, calls, human(...results.content, words)]],
+    ["B4", "calls without tools", { modelId: "amazon.nova-pro-v1:0", messages: [ask, calls, results] }],
+    ["B7", "21 images", [human(...Array(21).fill(image))]],
+    ["B7", "a document alone", [human(document)]],
+    ["", "a cache point after results", [ask, calls, human(...results.content, { cachePoint })]],
+    ["B8", "a cache point on a block", [human({ ...words, cachePoint }, words)]],
+    ["EMPTY", "a cache point alone", [human({ cachePoint })]],
+  ])("finds %j in %s", check("bedrock"));
 });
 
 describe("the AI SDK's own rules", () => {

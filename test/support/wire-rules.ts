@@ -1,6 +1,7 @@
 import { type Format, listOf } from "./conversation.js";
 import { aiSdk } from "./rules/ai-sdk.js";
 import { anthropic } from "./rules/anthropic.js";
+import { bedrock } from "./rules/bedrock.js";
 import { gemini } from "./rules/gemini.js";
 import { openaiChat } from "./rules/openai-chat.js";
 import { openaiResponses } from "./rules/openai-responses.js";
@@ -11,6 +12,7 @@ const rules: Record<Format, Rules> = {
   "openai-chat": openaiChat,
   "openai-responses": openaiResponses,
   gemini,
+  bedrock,
   "ai-sdk": aiSdk,
 };
 
