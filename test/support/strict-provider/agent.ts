@@ -1,5 +1,5 @@
 import { nouns, prose, random, verbs } from "../filler.js";
-import type { Node } from "../rules/wire.js";
+import type { Body, Node } from "../rules/wire.js";
 import { clients } from "./sdk-clients.js";
 import type { Api, Recorded, Reply } from "./types.js";
 
@@ -34,6 +34,8 @@ export type AgentOptions = {
   headers?: Record<string, string>;
   /** What the tool returns. */
   output?: (step: number) => string;
+  /** A client's habit: what it does to each body before sending it. */
+  rewrite?: (body: Body) => Body;
 };
 
 export type Agent = ReturnType<typeof createAgent>;
@@ -47,6 +49,7 @@ export function createAgent({ api, task = TASK, ...options }: AgentOptions) {
     model: client.model,
     headers: {},
     output: (step: number) => `${prose(step + 10_000, 200)} 完了 🎉`,
+    rewrite: (body: Body) => body,
     ...options,
     system: `You are a careful coding agent. ${prose(0, 200)}`,
     history: [client.user(task)] as Node[],
@@ -54,7 +57,8 @@ export function createAgent({ api, task = TASK, ...options }: AgentOptions) {
 
     /** Sends the history and leaves it as it is. */
     send() {
-      return client.send(this, { ...this, headers: { ...this.headers, "x-step": String(this.steps) } });
+      const headers = { ...this.headers, "x-step": String(this.steps) };
+      return client.send(this.rewrite(client.body(this)), { ...this, headers });
     },
 
     async step() {

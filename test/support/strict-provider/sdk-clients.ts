@@ -1,11 +1,11 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { type Content, GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
-import { blocksOf, type Node } from "../rules/wire.js";
+import { type Body, blocksOf, type Node } from "../rules/wire.js";
 import type { Api } from "./types.js";
 
 export type Conversation = { model: string; system: string; history: Node[] };
-export type Connection = { url: string; key: string; stream: boolean; headers: Record<string, string> };
+export type Connection = { url: string; key: string; model: string; stream: boolean; headers: Record<string, string> };
 export type Answer = { items: Node[]; callIds: (string | undefined)[]; text: string; promptTokens?: number };
 
 /** One API as an agent uses it, through the vendor's own SDK with its retries off. */
@@ -13,14 +13,14 @@ export type Client = {
   model: string;
   user(text: string): Node;
   results(results: { id?: string; output: string }[]): Node[];
-  body(conversation: Conversation): object;
-  send(conversation: Conversation, connection: Connection): Promise<Answer>;
+  body(conversation: Conversation): Body;
+  send(request: object, connection: Connection): Promise<Answer>;
 };
 
 const name = "read_file";
 const description = "Reads a file of the project.";
 const parameters = { type: "object", properties: { path: { type: "string" } }, required: ["path"] };
-const cache_control = { type: "ephemeral" };
+const cache_control = { type: "ephemeral", ttl: "5m" };
 
 /** As Claude Code does it: the marker moves to the newest message, whose text is a block only while it has it. */
 function withMarker(history: Node[]) {
@@ -46,9 +46,9 @@ const anthropic: Client = {
     tools: [{ name, description, input_schema: parameters }],
     messages: withMarker(history),
   }),
-  async send(conversation, { url, key, stream, headers }) {
+  async send(request, { url, key, stream, headers }) {
     const { messages } = new Anthropic({ baseURL: url, apiKey: key, maxRetries: 0, defaultHeaders: headers });
-    const body = this.body(conversation) as Anthropic.MessageCreateParamsNonStreaming;
+    const body = request as Anthropic.MessageCreateParamsNonStreaming;
     const { content, usage } = await (stream ? messages.stream(body).finalMessage() : messages.create(body));
     return {
       items: [{ role: "assistant", content } as unknown as Node],
@@ -72,9 +72,9 @@ const openaiChat: Client = {
     tools: [{ type: "function", function: { name, description, parameters } }],
     messages: [{ role: "system", content: system }, ...history],
   }),
-  async send(conversation, connection) {
+  async send(request, connection) {
     const { completions } = openai(connection).chat;
-    const body = this.body(conversation) as OpenAI.ChatCompletionCreateParamsNonStreaming;
+    const body = request as OpenAI.ChatCompletionCreateParamsNonStreaming;
     const { choices, usage } = await (connection.stream
       ? completions.stream({ ...body, stream: true, stream_options: { include_usage: true } }).finalChatCompletion()
       : completions.create(body));
@@ -100,9 +100,9 @@ const openaiResponses: Client = {
     tools: [{ type: "function", name, description, parameters, strict: false }],
     input: history,
   }),
-  async send(conversation, connection) {
+  async send(request, connection) {
     const { responses } = openai(connection);
-    const body = this.body(conversation) as OpenAI.Responses.ResponseCreateParamsNonStreaming;
+    const body = request as OpenAI.Responses.ResponseCreateParamsNonStreaming;
     const { output, usage } = await (connection.stream
       ? responses.stream({ ...body, stream: true }).finalResponse()
       : responses.create(body));
@@ -116,8 +116,6 @@ const openaiResponses: Client = {
   },
 };
 
-const geminiTools = [{ functionDeclarations: [{ name, description, parametersJsonSchema: parameters }] }];
-
 const gemini: Client = {
   model: "gemini-3-pro-preview",
   user: (text) => ({ role: "user", parts: [{ text }] }),
@@ -129,16 +127,13 @@ const gemini: Client = {
   ],
   body: ({ system, history }) => ({
     systemInstruction: { parts: [{ text: system }] },
-    tools: geminiTools,
+    tools: [{ functionDeclarations: [{ name, description, parametersJsonSchema: parameters }] }],
     contents: history,
   }),
-  async send({ model, system, history }, { url, key, stream, headers }) {
+  async send(body, { url, key, model, stream, headers }) {
     const { models } = new GoogleGenAI({ vertexai: false, apiKey: key, httpOptions: { baseUrl: url, headers } });
-    const request = {
-      model,
-      contents: history as Content[],
-      config: { systemInstruction: system, tools: geminiTools },
-    };
+    const { contents, ...config } = body as { contents: Content[] };
+    const request = { model, contents, config };
     const chunks = stream ? await models.generateContentStream(request) : [await models.generateContent(request)];
     const parts: Node[] = [];
     let promptTokens: number | undefined;
