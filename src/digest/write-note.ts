@@ -2,7 +2,7 @@ import { clip } from "../transcript/cut-text.js";
 import type { Digest, Entry } from "./digest.js";
 import { essentialsOf } from "./essentials.js";
 import { listNames } from "./name-list.js";
-import { bodyOf, CLOSE, lineOf, OPEN, PREFACE, RECALL_LINE, remarksOn } from "./note-syntax.js";
+import { bodyOf, CLOSE, handleLine, lineOf, OPEN, PREFACE, RECALL_LINE, remarksOn } from "./note-syntax.js";
 import { rank } from "./rank.js";
 import { FIRM_SCORE } from "./rules.js";
 import { Selection } from "./selection.js";
@@ -17,6 +17,8 @@ export interface NoteSpec {
   readonly count: (text: string) => number;
   /** Whether to tell the agent that it can recall the originals. */
   readonly cited?: boolean;
+  /** What the agent has to give the tool for that, if anything. */
+  readonly handle?: string | undefined;
 }
 
 export interface Note {
@@ -83,7 +85,7 @@ export function budgetForEssentials(spec: Omit<NoteSpec, "keptText">, limit: num
 export function writeNote(spec: NoteSpec, budget: number): Note {
   const { digest, count } = spec;
   const { task, latest, all } = essentialsOf(digest, spec.newestUserAt);
-  const preface = spec.cited ? [PREFACE, RECALL_LINE] : [PREFACE];
+  const preface = spec.cited ? [PREFACE, RECALL_LINE, ...(spec.handle ? [handleLine(spec.handle)] : [])] : [PREFACE];
   const opening = [...(budget >= PREFACE_FROM ? preface : []), ...pinLines(spec)];
   const ranked = rank(digest);
   const selection = new Selection(digest, ranked, count, count(frame(opening)));

@@ -3,11 +3,11 @@ import { type Edit, toWellFormed, valueAt } from "../formats/edit.js";
 import { editItem, type Item, itemOf, joinItems } from "../formats/item.js";
 import type { Recorded, Transcript } from "../formats/read-transcript.js";
 import { type Repair, repair } from "../formats/repair.js";
-import { type Cut, cutText, cutWithReference } from "../plan/shorten.js";
+import { type Cut, type Cuttable, cutText, cutWithReference } from "../plan/shorten.js";
 import { asObject, type JsonObject } from "../transcript/json.js";
 import { allParts, means, type Part } from "../transcript/message.js";
 import { type Fold, inView } from "./fold.js";
-import { referenceTo } from "./references.js";
+import { handleOf, referenceTo } from "./references.js";
 
 /** The messages to send, after the leading system ones. */
 export interface View {
@@ -54,8 +54,11 @@ export function applyFold(transcript: Transcript, fold: Layout): View {
       }
     }
     const parts = cuts.has(at) ? allParts(item.message) : [];
+    const handle = fold.cited === "by-handle" ? handleOf(message.hash) : undefined;
+    const standIn = (part: Cuttable, keep: number) =>
+      fold.cited ? cutWithReference(part, keep, referenceTo(at, message.hash), handle) : cutText(part, keep);
     for (const { part: index, keep } of cuts.get(at) ?? []) {
-      const cut = parts[index] && editFor(parts[index], keep, fold.cited && referenceTo(at, message.hash));
+      const cut = parts[index] && editFor(parts[index], (part) => standIn(part, keep));
       if (cut) change(...cut);
     }
     return editItem(format, item, edits);
@@ -65,12 +68,12 @@ export function applyFold(transcript: Transcript, fold: Layout): View {
   return { items, changes, repairs: [...mended, ...repairs], faults };
 }
 
-function editFor(part: Part, keep: number, reference: string | undefined): [string, Edit] | undefined {
+function editFor(part: Part, standIn: (part: Cuttable) => string): [string, Edit] | undefined {
   if (means(part, "citations")) return ["citations of folded documents removed", { path: part.block }];
   if (!("slot" in part) || !part.slot) return undefined;
   const { path, encode = String } = part.slot;
   const reason = part.kind === "media" ? `${part.medium} removed` : "cut to head and tail";
-  return [reason, { path, value: encode(reference ? cutWithReference(part, keep, reference) : cutText(part, keep)) }];
+  return [reason, { path, value: encode(standIn(part)) }];
 }
 
 /** The order: the provider's compaction, the note, carried system messages, protected frames, tail, attachments. */

@@ -42,8 +42,8 @@ export interface Fold {
   readonly attachments: readonly string[];
   readonly warnings: readonly string[];
   readonly digest: Digest;
-  /** The note and the cut markers refer the agent to the recall tool. */
-  readonly cited?: true | undefined;
+  /** The note and the cut markers refer the agent to the recall tool, and give it a handle where the tool needs one. */
+  readonly cited?: true | "by-handle" | undefined;
   /** The name that a store holds its originals under. */
   readonly conversation?: string | undefined;
 }

@@ -27,4 +27,6 @@ export interface Job {
   readonly pins: readonly string[];
   /** The originals are stored, and the agent has the tool that reads them. */
   readonly canRecall?: boolean;
+  /** That tool is the MCP server's, which knows a conversation only by the handle that it is shown. */
+  readonly needsHandle?: boolean;
 }

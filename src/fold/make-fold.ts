@@ -12,7 +12,7 @@ import { applyFold, type View, wrapAttachment } from "./apply.js";
 import { type Basis, draft, type Space, wordsOf } from "./draft.js";
 import { FOLD_VERSION, type Fold, inView, prefixOf, type Remark } from "./fold.js";
 import type { Job } from "./job.js";
-import { withReferences } from "./references.js";
+import { handleOf, withReferences } from "./references.js";
 import { type Survey, survey as surveyOf } from "./survey.js";
 import { overBudget, type Weight, weighView } from "./weigh.js";
 
@@ -99,7 +99,7 @@ function foldInto(job: Job, survey: Survey, basis: Basis, space: Space): Folded 
     attachments,
     warnings: plan.warnings,
     digest: plan.digest,
-    ...(job.canRecall && { cited: true }),
+    ...(job.canRecall && { cited: job.needsHandle ? "by-handle" : true }),
   });
   const withoutNote = viewWith(job, bare);
   if (!plan.needsNote) return withoutNote;
@@ -124,8 +124,10 @@ function foldInto(job: Job, survey: Survey, basis: Basis, space: Space): Folded 
     count: (text: string) =>
       text.length > 4000 ? scale.tokens({ ...NO_SIZE, text: scale.meter.text(text) }) : scale.text(text),
   };
+  // A note may be inherited by any history that shares what it covers, so its handle opens no more than that.
+  const handle = job.needsHandle && count > 0 ? handleOf(bare.covers.hash) : undefined;
   const cited = job.canRecall
-    ? writeNote({ ...spec, digest: withReferences(plan.digest, messages), cited: true }, budget)
+    ? writeNote({ ...spec, digest: withReferences(plan.digest, messages), cited: true, handle }, budget)
     : undefined;
   // A note too small to say what references are for has none.
   const note = cited?.text.includes(RECALL_LINE) ? cited : writeNote(spec, budget);

@@ -42,7 +42,7 @@ const schema: z.ZodType<Fold> = z
     attachments: texts,
     warnings: texts,
     digest: z.object({ now: z.number(), entries: z.array(entry), names: z.array(name) }),
-    cited: z.literal(true).optional(),
+    cited: z.literal([true, "by-handle"]).optional(),
   })
   .refine(
     ({ covers, seen, kept, compaction, note }) =>

@@ -28,16 +28,25 @@ export function cutText(part: Cuttable, keep: number): string {
 
 export const RECALL_TOOL = "keepfold_recall";
 
+/** MCP clients put the server's name ahead of a tool's. */
+export const namesRecall = (name: string): boolean => name.endsWith(RECALL_TOOL);
+
+/** Codex may also call it from a script that it gives to another tool. */
+export const callsRecall = ({ name, text }: CallPart): boolean =>
+  namesRecall(name) || (name === "exec" && text.includes(`__${RECALL_TOOL}(`));
+
 const MARKER = /\[… \d+ characters cut by keepfold(?= …\])/g;
-/** The characters that take about as many tokens as a marker's pointer does. */
+/** The characters that take about as many tokens as a marker's pointer does, and as its handle does. */
 const POINTER_LENGTH = 64;
+const HANDLE_LENGTH = 64;
 
 /** The same, with markers that say where the rest is. They take their room from what is kept. */
-export function cutWithReference(part: Cuttable, keep: number, reference: string): string {
+export function cutWithReference(part: Cuttable, keep: number, reference: string, handle?: string): string {
   if (part.kind === "media") return cutText(part, keep);
-  return cutText(part, Math.max(0, keep - POINTER_LENGTH)).replace(MARKER, (marker) =>
+  const place = handle ? `${reference} with the handle ${handle}` : reference;
+  return cutText(part, Math.max(0, keep - POINTER_LENGTH - (handle ? HANDLE_LENGTH : 0))).replace(MARKER, (marker) =>
     // What an earlier compaction cut is not in this message.
-    part.text.includes(marker) ? marker : `${marker}; ${RECALL_TOOL} reads them at ${reference}`,
+    part.text.includes(marker) ? marker : `${marker}; ${RECALL_TOOL} reads them at ${place}`,
   );
 }
 
@@ -69,7 +78,7 @@ export class Shortener {
     public tokens: number,
   ) {
     const calls = members.flatMap((at) => callsOf(messages[at] as Message));
-    const recalls = new Set(calls.flatMap(({ name, id }) => (name === RECALL_TOOL ? id : [])));
+    const recalls = new Set(calls.filter(callsRecall).map(({ id }) => id));
     this.#targets = members.flatMap((at) => {
       const message = messages[at] as Message;
       const own = new Set(message.parts);

@@ -15,17 +15,20 @@ const HIT_LENGTH = 350;
 /** What a message's heading takes of a page. */
 const HEADING_LENGTH = 40;
 
-/** The text of the tool's result. What the model got wrong is told to the model, and not thrown. */
-export async function answer(reader: Reader, input: unknown, length: number): Promise<string> {
+/** The text of the tool's result. What the model got wrong is told to the model, and not thrown. `caveat` leads a miss. */
+export async function answer(reader: Reader, input: unknown, length: number, caveat = ""): Promise<string> {
   const { query, ref, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
   const start = Math.max(0, Math.floor(asNumber(Number(offset)) ?? 0));
-  if (asString(ref).trim()) return `${ANSWER_MARK} ${await read(reader, asString(ref), start, length)}`;
-  return `${ANSWER_MARK} ${asString(query).trim() ? await search(reader, asString(query), length) : USAGE}`;
+  if (asString(ref).trim()) {
+    return `${ANSWER_MARK} ${(await read(reader, asString(ref), start, length)) ?? caveat + NO_SUCH_REFERENCE}`;
+  }
+  if (!asString(query).trim()) return `${ANSWER_MARK} ${USAGE}`;
+  return `${ANSWER_MARK} ${(await search(reader, asString(query), length)) ?? caveat + NO_MATCH}`;
 }
 
-async function search(reader: Reader, query: string, length: number): Promise<string> {
+async function search(reader: Reader, query: string, length: number): Promise<string | undefined> {
   const hits = await reader.search(query, Math.max(1, Math.min(DEFAULT_HITS, Math.floor(length / HIT_LENGTH))));
-  if (hits.length === 0) return NO_MATCH;
+  if (hits.length === 0) return undefined;
   const lines = hits.map(({ ref, role, offset, snippet }) => {
     return `${ref} (${role}${offset > 0 ? `, offset ${offset}` : ""}): ${snippet}`;
   });
@@ -33,14 +36,14 @@ async function search(reader: Reader, query: string, length: number): Promise<st
 }
 
 /** A call is of little use without its results, so they follow as far as the page has room. */
-async function read(reader: Reader, ref: string, offset: number, length: number): Promise<string> {
+async function read(reader: Reader, ref: string, offset: number, length: number): Promise<string | undefined> {
   const pageAt = (at: string, from: number, room: number) =>
     reader.read(at, { offset: from, length: room }).catch((error: unknown) => {
       if (error instanceof KeepfoldError && error.code === "NOT_FOUND") return undefined;
       throw error;
     });
   let page = await pageAt(ref, offset, length);
-  if (!page) return NO_SUCH_REFERENCE;
+  if (!page) return undefined;
   const lines = ["From the earlier conversation."];
   for (let room = length; ; ) {
     lines.push(`--- ${page.ref} (${page.role}) ---`, page.text);

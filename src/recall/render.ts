@@ -1,8 +1,10 @@
-import { RECALL_TOOL } from "../plan/shorten.js";
+import { callsRecall, RECALL_TOOL } from "../plan/shorten.js";
 import { type Message, type Part, textOf } from "../transcript/message.js";
 
 /** Starts every answer of the recall tool. */
 export const ANSWER_MARK = `[${RECALL_TOOL}]`;
+/** MCP clients may put a few lines of their own ahead of it. */
+const WRAPPING = 150;
 
 /** A message as plain text, with all of its words. Media and encrypted parts are only named. */
 export const render = ({ parts }: Message): string => renderParts(parts).toWellFormed();
@@ -13,8 +15,8 @@ export const renderForSearch = (message: Message): string =>
 
 const isRecall = (part: Part): boolean =>
   part.kind === "call"
-    ? part.name === RECALL_TOOL
-    : part.kind === "result" && textOf(part.content).startsWith(ANSWER_MARK);
+    ? callsRecall(part)
+    : part.kind === "result" && textOf(part.content).slice(0, WRAPPING).includes(ANSWER_MARK);
 
 const renderParts = (parts: readonly Part[]): string => parts.flatMap((part) => renderPart(part) || []).join("\n");
 
