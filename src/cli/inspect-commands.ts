@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { addCommand } from "./add-command.js";
 import { budgetFlag, flag, INPUT, parseCount, requestFlags } from "./flags.js";
-import { replayFlags } from "./replay-flags.js";
+import { htmlFlag, replayFlags } from "./replay-flags.js";
 
 export function addInspectCommands(program: Command): void {
   addCommand(
@@ -13,8 +13,13 @@ export function addInspectCommands(program: Command): void {
       ...requestFlags(),
       flag("--top <count>", "how many tools and messages to list").argParser(parseCount).default(10),
       flag("--json", "print JSON"),
+      htmlFlag(),
     ],
-    ["keepfold inspect request.json", "keepfold inspect session.jsonl --json"],
+    [
+      "keepfold inspect request.json",
+      "keepfold inspect session.jsonl --json",
+      "keepfold inspect session.jsonl --budget 32k --html session.html",
+    ],
   )
     .argument("<file>", INPUT)
     .action(async (file, flags) => (await import("./inspect.js")).runInspect(file, flags));

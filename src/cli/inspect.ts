@@ -1,11 +1,16 @@
 import { type Inspection, inspect, type Share } from "../compactor/inspect.js";
+import { openRecording } from "../replay/session.js";
 import { clip } from "../transcript/cut-text.js";
+import { nameOf } from "./files.js";
 import { describeSource, type Loaded, withRequest } from "./load-request.js";
 import { bar, faultLines, number, percent, plural, printable, table, tokens } from "./terminal.js";
 
-type Flags = Parameters<typeof inspect>[1] & { readonly top: number; readonly json?: boolean };
+type Flags = Parameters<typeof inspect>[1] & { readonly top: number; readonly json?: boolean; readonly html?: string };
 
-export async function runInspect(file: string, { top, json, ...options }: Flags): Promise<void> {
+const pages = () => import("./inspect-html.js");
+
+export async function runInspect(file: string, { top, json, html, ...options }: Flags): Promise<void> {
+  if (html !== undefined) await (await pages()).checkPageFile(html, [file]);
   await withRequest(file, async (loaded) => {
     const found = await inspect(loaded.request, { format: loaded.format, ...options }, top);
     for (const warning of loaded.warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
@@ -13,6 +18,12 @@ export async function runInspect(file: string, { top, json, ...options }: Flags)
       ? JSON.stringify({ source: loaded.source, ...found }, null, 2)
       : describe(found, loaded, top).join("\n");
     process.stdout.write(`${text}\n`);
+    if (html === undefined) return;
+    const recording = openRecording(nameOf(file), loaded.request, { model: found.model, format: found.format });
+    // The file itself is the last request, so the page ends at the size that was just printed.
+    const responses = [...recording.responses, recording.transcript.messages.length];
+    const settings = { budget: found.budget, tokenizer: options.tokenizer, hasLogs: loaded.source !== "request" };
+    await (await pages()).writePage(html, [{ ...recording, responses }], settings);
   });
 }
 

@@ -42,13 +42,15 @@ export function adviceOf({ advice: { verdict, budget }, scores, unit }: Replay, 
   ];
 }
 
+export const LOGS_LACK =
+  "What logs leave out: tools and most system prompts, which every policy pays for, and all before the agent's own last compaction.";
+
 /** What the figures cannot show. */
 export function limitsOf({ sessions }: Replay, hasLogs: boolean): string[] {
   const isEstimated = sessions.some(({ peak }) => peak.precision !== "exact");
   return [
     "How the agent would have acted. Replay follows the recording, so it misses re-read files and extra steps. A name kept is not a fact understood.",
-    hasLogs &&
-      "What logs leave out: tools and most system prompts, which every policy pays for, and all before the agent's own last compaction.",
+    hasLogs && LOGS_LACK,
     "Cache expiry. Here it never lapses; real pauses make large contexts dearer.",
     "Output tokens, which are not priced.",
     isEstimated && "Exact sizes. Token counts are estimates that lean high, and so do the costs.",

@@ -16,6 +16,8 @@ function parsePrice(text: string): number {
 const price = (name: string, what: string) =>
   flag(`--${name}-price <usd>`, `price of a million ${what} (default: the model's)`).argParser(parsePrice);
 
+export const htmlFlag = (): Option => flag("--html <file>", "also write the inspector, as one self-contained page");
+
 export const replayFlags = (): Option[] => [
   flag(
     "-b, --budget <tokens>",
@@ -26,4 +28,5 @@ export const replayFlags = (): Option[] => [
   price("cache-read", "tokens read from the cache"),
   price("cache-write", "tokens written to the cache"),
   flag("--json", "print JSON"),
+  htmlFlag(),
 ];

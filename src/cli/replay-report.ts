@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Comparison } from "../inspector/data.js";
 import { RELATIVE } from "../replay/prices.js";
 import type { Replay, SessionSummary } from "../replay/replay.js";
 import { clip } from "../transcript/cut-text.js";
@@ -21,6 +22,19 @@ export function describeReplay(found: Replay, advice: readonly string[], limits:
     advice.flatMap((text) => wrap(text)),
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
+}
+
+/** The same for the inspector. */
+export function comparisonOf(found: Replay, advice: readonly string[], limits: readonly string[]): Comparison {
+  const [upper = [], lower = [], ...rows] = scoreRows(found);
+  const chosen = advisedRow(found);
+  return {
+    advice,
+    columns: lower.map((word, at) => `${upper[at]} ${word}`.trim()),
+    rows: rows.map((cells, at) => ({ cells, isAdvised: at === chosen })),
+    remarks: [...heading(found), ...remarks(found)],
+    limits,
+  };
 }
 
 function wrap(text: string, bullet = ""): string[] {
@@ -67,9 +81,10 @@ function costChart({ scores, unit, timeline: { budget } }: Replay): string[] {
   return [`Input cost at a budget of ${budgetText(budget)}`, ...table(rows)];
 }
 
-function scoreTable({ scores, unit, advice }: Replay): string[] {
+/** Two rows of headings, then one for each score. */
+function scoreRows({ scores, unit }: Replay): string[][] {
   const money = (cell: string) => (unit === "usd" ? [cell] : []);
-  const rows = [
+  return [
     ["", "", "names", "peak", "", "cache", "", ...money("input"), "cost vs"],
     ["budget", "policy", "kept", "tokens", "folds", "breaks", "refused", ...money("cost"), "none"],
     ...scores.map((score, at) => [
@@ -81,10 +96,17 @@ function scoreTable({ scores, unit, advice }: Replay): string[] {
       percent(score.cost / scores[0].cost),
     ]),
   ];
+}
+
+const advisedRow = ({ scores, advice }: Replay) =>
+  scores.findIndex(({ policy, budget }) => policy === "keepfold" && budget === advice.budget);
+
+function scoreTable(found: Replay): string[] {
+  const rows = scoreRows(found);
   // `table` aligns by a cell's first character, which would set headings and money apart from their columns.
   const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const aligned = rows.map((row) => row.map((cell, column) => (column === 1 ? cell : cell.padStart(widthOf(column)))));
-  const chosen = scores.findIndex(({ policy, budget }) => policy === "keepfold" && budget === advice.budget);
+  const chosen = advisedRow(found);
   return table(aligned).map((line, at) => (chosen > 0 && at === chosen + 2 ? `${line} ◀` : line));
 }
 

@@ -3,10 +3,11 @@ import { KeepfoldError } from "../error.js";
 import { replay } from "../replay/replay.js";
 import { openRecording, type Recording } from "../replay/session.js";
 import { nameOf } from "./files.js";
+import { checkPageFile, writePage } from "./inspect-html.js";
 import { withRequest } from "./load-request.js";
 import { adviceOf, limitsOf } from "./replay-advice.js";
 import { progressBar } from "./replay-progress.js";
-import { describeReplay } from "./replay-report.js";
+import { comparisonOf, describeReplay } from "./replay-report.js";
 import { printable } from "./terminal.js";
 
 type Reading = Pick<CompactOptions, "model" | "format">;
@@ -17,11 +18,13 @@ interface Flags extends Reading, Pick<CompactOptions, "tokenizer"> {
   readonly cacheReadPrice?: number;
   readonly cacheWritePrice?: number;
   readonly json?: boolean;
+  readonly html?: string;
 }
 
 export async function runReplay(files: readonly string[], flags: Flags): Promise<void> {
-  const { model, format, tokenizer } = flags;
+  const { model, format, tokenizer, html } = flags;
   checkOptions("compact", { model, format, tokenizer });
+  if (html !== undefined) await checkPageFile(html, files);
   const prices = { input: flags.inputPrice, cacheRead: flags.cacheReadPrice, cacheWrite: flags.cacheWritePrice };
   const { recordings, hasLogs } = await load(files, { model, format });
 
@@ -33,6 +36,15 @@ export async function runReplay(files: readonly string[], flags: Flags): Promise
     ? JSON.stringify({ ...found, advice: { ...found.advice, text: advice.join(" ") }, limits }, null, 2)
     : describeReplay(found, advice, limits).join("\n");
   process.stdout.write(`${text}\n`);
+  if (html === undefined) return;
+  const budget = found.timeline.budget ?? flags.budget?.[0];
+  await writePage(html, recordings, {
+    budget,
+    tokenizer,
+    hasLogs,
+    prices,
+    comparison: comparisonOf(found, advice, limits),
+  });
 }
 
 /** A folder of logs often holds a session that was never answered. That one is skipped rather than failing the rest. */

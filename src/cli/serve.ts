@@ -1,6 +1,7 @@
 import { createFirstKey } from "../http/keys.js";
 import { listen } from "../http/listen.js";
 import { serviceApp } from "../http/service-app.js";
+import { INSPECTOR_PATH, serviceInspector } from "../inspector/service-inspector.js";
 import { describeLocation } from "../store/database.js";
 import { openService } from "./open-service.js";
 import { runServer } from "./run-server.js";
@@ -18,6 +19,7 @@ export function runServe(flags: Flags): Promise<void> {
     const { maxBody, rateLimit, concurrency } = flags;
     const { service, appOptions } = await openService(flags, starting);
     const app = serviceApp({ ...appOptions, maxBody, rateLimit, tenant: (name) => service.tenant(name) });
+    app.route("/", serviceInspector(service, { token: appOptions.token, rateLimit }));
     const server = await listen(app, flags);
     starting.onStop(server.close);
 
@@ -26,6 +28,7 @@ export function runServe(flags: Flags): Promise<void> {
     if (token)
       process.stdout.write(`Created a token for the default tenant. It is not shown again:\nKEEPFOLD_TOKEN=${token}\n`);
     if (flags.worker) await service.startWorker({ concurrency });
-    process.stdout.write(`keepfold is listening on ${server.url} with the database ${describeLocation(flags.db)}\n`);
+    const listening = `keepfold is listening on ${server.url} with the database ${describeLocation(flags.db)}`;
+    process.stdout.write(`${listening}\nThe inspector is at ${server.url}${INSPECTOR_PATH}\n`);
   });
 }

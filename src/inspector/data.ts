@@ -42,6 +42,8 @@ export interface Listing {
   readonly messages: number;
   readonly at?: number | undefined;
   readonly isFailing?: boolean | undefined;
+  /** Changes with what the other fields do not show. */
+  readonly revision?: string | undefined;
 }
 
 /** Replay's verdict on all of its files. */
@@ -127,4 +129,11 @@ export interface Original {
   readonly text: string;
   /** The offset of the following page. */
   readonly next: number | null;
+}
+
+/** All of one session, as a self-contained page holds it. */
+export interface Recorded {
+  readonly session: Session;
+  readonly views: Readonly<Record<string, View>>;
+  readonly messages: readonly Omit<Preview, "index">[];
 }

@@ -5,7 +5,7 @@ import { ownerOf, passingThrough } from "../recall/histories.js";
 import type { Db } from "../store/database.js";
 import type { Reach } from "./archive-reader.js";
 import { NOW, type Place, type View } from "./data.js";
-import { remarksOn, spansOf } from "./spans.js";
+import { keptSince, remarksOn, spansOf } from "./spans.js";
 
 // A view's id is the key of the exchange that made the fold. Messages are numbered as the fold and recall number them.
 
@@ -41,10 +41,7 @@ const NONE_KEPT = "No originals are stored for this fold: keeping them is turned
 
 export async function viewAt(db: Db, place: Place): Promise<View> {
   const { fold_hash: seen, messages } = await exchangeAt(db, place);
-  if (seen === null) {
-    const spans = [{ from: 0, count: messages, fate: "kept", reason: "no fold" } as const];
-    return { note: "", spans, remarks: [], absence: KEPT_ONLY };
-  }
+  if (seen === null) return { note: "", spans: keptSince([], messages), remarks: [], absence: KEPT_ONLY };
   const row = await applied(db, seen).select("fold").executeTakeFirst();
   if (!row) throw new KeepfoldError("NOT_FOUND", "this fold has been purged");
   const fold: Fold = JSON.parse(row.fold);
@@ -59,13 +56,10 @@ export async function viewAt(db: Db, place: Place): Promise<View> {
     .executeTakeFirst();
   const report: Report | undefined = made?.report ? JSON.parse(made.report) : undefined;
   const fates = report?.messages.slice(-fold.seen.count) ?? fatesUnder(fold);
-  const since = messages - (report?.messages.length ?? fates.length);
+  const lead = (report?.messages.length ?? fates.length) - fates.length;
   return {
     note: fold.note,
-    spans: [
-      ...spansOf(fates),
-      ...(since > 0 ? [{ from: fates.length, count: since, fate: "kept", reason: "since the fold" } as const] : []),
-    ],
+    spans: keptSince(spansOf(fates), messages - lead),
     remarks: report ? remarksOn(report) : fold.warnings,
     absence: (await reachAt(db, place)) ? KEPT_ONLY : NONE_KEPT,
   };

@@ -11,6 +11,13 @@ export function spansOf(fates: readonly { readonly fate: Fate; readonly reason: 
   return spans;
 }
 
+/** Adds the messages that came after a fold, up to `length` in all. */
+export function keptSince(spans: readonly Span[], length: number): readonly Span[] {
+  const from = spans.reduce((sum, { count }) => sum + count, 0);
+  const reason = from > 0 ? "since the fold" : "no fold";
+  return length > from ? [...spans, { from, count: length - from, fate: "kept", reason }] : spans;
+}
+
 /** What else a reader should know of a fold. */
 export function remarksOn({ summary, warnings, repairs }: Report): string[] {
   const invented = summary?.status === "used" ? summary.unknownNames : [];

@@ -22,13 +22,14 @@ export function folding(session: Session, tokenizer: CompactOptions["tokenizer"]
     return async (end) => {
       const body = envelope.withList([...rawLead, ...raws.slice(0, end)]) as object;
       try {
-        const { request, report } = await compactor.prepare(body, { budget, conversation: `${budget}` });
+        const result = await compactor.prepare(body, { budget, conversation: `${budget}` });
+        const { request, report } = result;
         // What counts is the request that came out, not what the report says of it.
         const messages =
           request === body
             ? transcript.messages.slice(0, end)
             : readings.read(format, openEnvelope(request, format.name).list).messages;
-        return { messages, folded: report.outcome === "folded" };
+        return { messages, folded: report.outcome === "folded", result };
       } catch (error) {
         if (error instanceof KeepfoldError) return { refusal: error.message };
         throw error;

@@ -1,3 +1,4 @@
+import type { Result } from "../compactor/engine.js";
 import type { Message } from "../transcript/message.js";
 
 export type PolicyName = "none" | "window" | "masking" | "keepfold";
@@ -7,6 +8,8 @@ export interface Sent {
   readonly messages: readonly Message[];
   /** The policy removed something that the last request still had. */
   readonly folded: boolean;
+  /** Where the policy is keepfold. */
+  readonly result?: Result<unknown>;
 }
 
 export interface Refusal {

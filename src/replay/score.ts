@@ -57,14 +57,15 @@ export class Scorer {
     this.#offsets = [session.preamble];
   }
 
-  add(sent: Sent | Refusal, needed: readonly string[]): void {
+  /** Says how the request met the cache, unless it was refused. */
+  add(sent: Sent | Refusal, needed: readonly string[]) {
     const { score, session } = this;
     score.namesNeeded += needed.length;
     if ("refusal" in sent) {
       score.refusals++;
       score.firstRefusal ??= `${session.name}, request ${this.sizes.length + 1}: ${sent.refusal}`;
       this.sizes.push(0);
-      return;
+      return undefined;
     }
     const { tokens, read, broke } = this.#send(sent.messages);
     this.sizes.push(tokens);
@@ -76,6 +77,7 @@ export class Scorer {
     score.cacheReadTokens += read;
     score.cacheWriteTokens += tokens - read;
     score.cost += this.tariff.cost(read, tokens - read);
+    return { tokens, read, broke };
   }
 
   #send(messages: readonly Message[]) {

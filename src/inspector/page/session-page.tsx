@@ -1,0 +1,43 @@
+import { useState } from "preact/hooks";
+import { NOW, type Source } from "../data.js";
+import { CostCard } from "./cost-card.js";
+import { useAnswer } from "./hooks.js";
+import { KnowledgeCard } from "./knowledge-card.js";
+import { Problem } from "./problem.js";
+import { RunsCard } from "./runs-card.js";
+import { SizeCard } from "./size-card.js";
+import { Tiles } from "./tiles.js";
+
+interface Props {
+  readonly source: Source;
+  readonly id: string;
+  /** Changes when the session does. */
+  readonly stamp: string;
+  readonly isDark: boolean;
+  refresh(): void;
+}
+
+export function SessionPage({ source, id, stamp, isDark, refresh }: Props) {
+  const { value: session, error } = useAnswer(() => source.session({ session: id }), [stamp]);
+  const [view, setView] = useState(NOW);
+  if (!session) return error ? <Problem what="read this session" error={error} /> : <p class="empty">Reading…</p>;
+
+  const retry = async () => source.retry?.({ session: id }).finally(refresh);
+  const runs = session.runs && <RunsCard key="runs" runs={session.runs} retry={retry} />;
+  const needsAttention = session.runs?.some(({ diagnostic, status }) => diagnostic && status !== "superseded");
+  return (
+    <>
+      <Problem what="read this session again" error={error} />
+      <div class="heading">
+        <h1>{session.title}</h1>
+        <p>{session.facts.join(" · ")}</p>
+      </div>
+      <Tiles session={session} />
+      {needsAttention && runs}
+      {session.steps.length > 0 && <SizeCard {...{ session, view, isDark }} onView={setView} />}
+      <KnowledgeCard {...{ source, session, stamp }} place={{ session: id, view }} onView={setView} />
+      {!needsAttention && runs}
+      <CostCard cost={session.cost} />
+    </>
+  );
+}
