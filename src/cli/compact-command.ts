@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { addCommand } from "./add-command.js";
-import { budgetFlag, collect, flag, INPUT, parseCount, parseShare, requestFlags } from "./flags.js";
+import { budgetFlag, collect, flag, INPUT, requestFlags } from "./flags.js";
+import { retentionFlags } from "./retention-flags.js";
 import { summarizerFlags } from "./summarizer-flags.js";
 
 export function addCompactCommand(program: Command): void {
@@ -12,16 +13,8 @@ export function addCompactCommand(program: Command): void {
       budgetFlag(),
       flag("-o, --output <file>", "write the request to this file"),
       ...requestFlags(),
-      flag("--pin <text>", "text to keep word for word (repeatable)").argParser(collect),
       flag("--attach <file>", "a text file to add after the fold (repeatable)").argParser(collect),
-      flag("--protect-tool <name>", "keep this tool's calls exactly where they fit (repeatable)").argParser(collect),
-      flag("--keep-tail-ratio <share>", "most of the history to keep exactly (default: 0.35)").argParser(parseShare),
-      flag("--oversize <mode>", "for a newest step that is too large (default: shorten)").choices([
-        "shorten",
-        "refuse",
-      ]),
-      flag("--max-bytes <bytes>", "limit on the request's size (default: the provider's)").argParser(parseCount),
-      flag("--max-images <count>", "limit on its images (default: the provider's)").argParser(parseCount),
+      ...retentionFlags(),
       ...summarizerFlags(),
       flag("--fold <file>", "go on from the fold in this file, if there is one, and save the new fold there"),
       flag("--db <path|url>", "store the originals here, for `keepfold recall`: an SQLite file or a postgres:// URL"),

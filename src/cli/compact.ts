@@ -8,16 +8,15 @@ import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { describeReport } from "./describe-report.js";
 import { readText, statOf, writeFiles } from "./files.js";
 import { withRequest } from "./load-request.js";
+import { type RetentionFlags, retentionOf } from "./retention-flags.js";
 import { type SummarizerFlags, summarizerOf } from "./summarizer-flags.js";
 import { printable } from "./terminal.js";
 
-type Passed = "budget" | "model" | "format" | "tokenizer" | "keepTailRatio" | "oversize" | "maxBytes" | "maxImages";
+type Passed = "budget" | "model" | "format" | "tokenizer";
 
-interface Flags extends Pick<CompactOptions, Passed>, SummarizerFlags {
+interface Flags extends Pick<CompactOptions, Passed>, RetentionFlags, SummarizerFlags {
   readonly output?: string;
-  readonly pin?: string[];
   readonly attach?: string[];
-  readonly protectTool?: string[];
   readonly fold?: string;
   readonly db?: string;
   readonly report?: string;
@@ -27,14 +26,13 @@ interface Flags extends Pick<CompactOptions, Passed>, SummarizerFlags {
 
 export async function runCompact(file: string, flags: Flags): Promise<void> {
   const { output, attach = [], fold: foldFile, report: reportFile, showNote, quiet } = flags;
-  const { budget, model, format, tokenizer, keepTailRatio, oversize, maxBytes, maxImages } = flags;
+  const { budget, model, format, tokenizer } = flags;
   const outputFile = output === "-" ? undefined : output;
   await refuseOverlap([file, ...attach], [outputFile, foldFile, reportFile, flags.db]);
   const attachments = await Promise.all(attach.map(async (name) => `${name}:\n${await readText(name)}`));
   const options: CompactOptions = {
-    ...{ budget, model, tokenizer, keepTailRatio, oversize, maxBytes, maxImages, attachments },
-    pins: flags.pin,
-    protectedTools: flags.protectTool,
+    ...{ budget, model, tokenizer, attachments },
+    ...retentionOf(flags),
     summarizer: summarizerOf(flags),
     fold: await readFold(foldFile),
   };

@@ -1,6 +1,6 @@
 import { KeepfoldError } from "../error.js";
 import { judgeApp } from "../http/judge-app.js";
-import { listen } from "../http/listen.js";
+import { isLoopback, listen } from "../http/listen.js";
 import { engineCompactor } from "../service/engine-compactor.js";
 import { runServer, tokenFrom } from "./run-server.js";
 import type { ServerFlags } from "./server-flags.js";
@@ -10,8 +10,6 @@ interface Flags extends ServerFlags, SummarizerFlags {
   readonly port: number;
   readonly maxBody: number;
 }
-
-const isLoopback = (host: string) => /^(?:localhost|::1|127(?:\.\d{1,3}){3})$/i.test(host);
 
 export function runJudge(flags: Flags): Promise<void> {
   return runServer(flags, async ({ log, onStop }) => {

@@ -75,7 +75,7 @@ async function sourceOf(store: Store, { fold, history, conversation }: SourceFla
 }
 
 /** Opening a mistyped location would create a database there, or add tables to someone else's. */
-async function existing(location: string): Promise<string> {
+export async function existing(location: string): Promise<string> {
   if (await (isPostgresUrl(location) ? isOurServer(location) : isOurFile(location))) return location;
   const where = describeLocation(location);
   throw new KeepfoldError("NOT_FOUND", `there is no keepfold database at ${where}; name it with --db`);

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
-import { createLog, describeError } from "../http/log.js";
+import { describeError } from "../describe-error.js";
+import { createLog } from "../http/log.js";
 import type { ServerFlags } from "./server-flags.js";
 
 type Stop = () => Promise<void>;

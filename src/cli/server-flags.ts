@@ -31,7 +31,7 @@ const between = (least: number, most: number) => (text: string) => {
 };
 const positive = between(1, 2 ** 31 - 1);
 
-function parseDays(text: string): number {
+export function parseDays(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError("Give a number of days above 0, such as 30 or 0.5.");
 }

@@ -6,11 +6,16 @@ import { asNumber } from "../transcript/json.js";
 
 const windows = new LRUCache<string, number>({ max: 100 });
 
+export async function knownWindow(model: string | undefined): Promise<number | undefined> {
+  if (!model) return undefined;
+  if (!windows.has(model)) windows.set(model, (await windowOf(model)) ?? 0);
+  return windows.get(model) || undefined;
+}
+
 /** The budget that a model's window allows this request, or undefined where the window is not known. */
 export async function defaultBudget(model: string | undefined, { format, body }: Envelope) {
-  const window = model && (windows.get(model) ?? (await windowOf(model)));
+  const window = await knownWindow(model);
   if (!model || !window) return undefined;
-  windows.set(model, window);
   return { window, budget: budgetFor(model, window, asNumber(format.maxOutput(body))) };
 }
 

@@ -17,5 +17,5 @@ export async function compact<Request extends object>(
   const summaries = checked.summarizer
     ? summariesOnDemand(createSummarizer(checked.summarizer), checked.signal)
     : undefined;
-  return new Engine(checked, { aim: 1, summaries }).run(body);
+  return (await new Engine(checked, { aim: 1, summaries }).run(body)).result;
 }

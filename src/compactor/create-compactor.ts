@@ -1,9 +1,6 @@
-import { createSummarizer } from "../summary/summarizer.js";
-import { Engine, type Result } from "./engine.js";
-import { FoldStore } from "./fold-store.js";
+import type { Result } from "./engine.js";
+import { loopEngine } from "./loop-engine.js";
 import { type CompactorOptions, checkOptions, type RequestOptions } from "./options.js";
-import { SummariesAhead } from "./summaries.js";
-import { TranscriptCache } from "./transcript-cache.js";
 import { type Observation, UsageLedger } from "./usage.js";
 
 export interface Compactor {
@@ -18,11 +15,6 @@ export interface Compactor {
   idle(): Promise<void>;
 }
 
-/** Each fold rewrites the prompt cache, so folds are rare and deep. */
-const AIM = 0.3;
-const THRESHOLD = 0.9;
-const DEFAULT_MEMORY = 256_000_000;
-
 /**
  * A compactor for an agent's loop. One serves any number of conversations.
  *
@@ -33,15 +25,17 @@ const DEFAULT_MEMORY = 256_000_000;
  */
 export function createCompactor(options: CompactorOptions = {}): Compactor {
   const checked = checkOptions("createCompactor", options);
-  const half = Math.ceil((checked.maxMemory ?? DEFAULT_MEMORY) / 2);
   const usage = new UsageLedger();
-  const memory = { transcripts: new TranscriptCache(half), folds: new FoldStore(half), usage };
-  const summaries = checked.summarizer
-    ? new SummariesAhead(createSummarizer(checked.summarizer), checked.signal)
-    : undefined;
-  const engine = new Engine({ threshold: THRESHOLD, ...checked }, { aim: AIM, summaries, memory });
+  const { engine, summaries } = loopEngine(checked, {
+    folds: (cache) => checked.store?.folds ?? cache,
+    readings: (keys) => usage.readings(keys),
+  });
   return {
-    prepare: async (body, overrides = {}) => engine.run(body, checkOptions("prepare", overrides)),
+    async prepare(body, overrides = {}) {
+      const { result, sent } = await engine.run(body, checkOptions("prepare", overrides));
+      usage.sent(result.request, sent);
+      return result;
+    },
     observe: (response, request) => usage.observe(response, request),
     idle: async () => summaries?.idle(),
   };

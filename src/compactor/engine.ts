@@ -5,17 +5,19 @@ import { type Report, reportOn } from "../fold/report.js";
 import { openEnvelope } from "../formats/envelope.js";
 import { readTranscript } from "../formats/read-transcript.js";
 import { triggerOf } from "../plan/evaluate.js";
+import { type Reading, ratioOf } from "../tokens/calibration.js";
 import { addSizes } from "../tokens/meter.js";
+import type { Message } from "../transcript/message.js";
 import { type RoleOf, toolRoles } from "../transcript/tool-roles.js";
 import { requireBudget } from "./budget.js";
-import type { FoldStore } from "./fold-store.js";
+import { type Folds, type Owner, scopeOf } from "./folds.js";
 import { Gauge, measurePreamble } from "./gauge.js";
 import type { CompactOptions, CompactorOptions, RequestOptions } from "./options.js";
 import { keepOriginals, offersRecall } from "./originals.js";
-import { passOn, settle } from "./settle.js";
+import { type FoldSources, passOn, settle } from "./settle.js";
 import type { Summaries } from "./summaries.js";
 import type { TranscriptCache } from "./transcript-cache.js";
-import type { UsageLedger } from "./usage.js";
+import type { Sent } from "./usage.js";
 
 export interface Result<Request> {
   /** In the shape that came in. Messages that are unchanged are the caller's own objects. */
@@ -28,9 +30,25 @@ export interface Result<Request> {
 /** What a compactor keeps between requests. A single `compact` has none. */
 export interface Memory {
   readonly transcripts: TranscriptCache;
-  readonly folds: FoldStore;
-  readonly usage: UsageLedger;
+  readonly folds: Folds;
+  /** The readings of usage under the first key that has any. */
+  readings(keys: Sent["keys"]): readonly Reading[] | undefined | Promise<readonly Reading[] | undefined>;
 }
+
+/** A result, with what those who keep books need to know of it. */
+export interface Run<Request> {
+  readonly result: Result<Request>;
+  readonly job: Job;
+  /** What is sent, after the leading system messages. */
+  readonly view: readonly Message[];
+  readonly sent: Sent;
+  readonly failure: unknown;
+}
+
+/** What only the proxy's path can say of a request. */
+export type Steering = Pick<CompactOptions, "maxBytes" | "maxImages"> &
+  Pick<FoldSources, "dropsThinking" | "carriesOn"> &
+  Pick<Owner, "credential">;
 
 /** How `compact` and `prepare` differ. */
 export interface Mode {
@@ -55,7 +73,7 @@ export class Engine {
     this.#roleOf = toolRoles(defaults.toolRoles);
   }
 
-  async run<Request>(input: Request, overrides?: RequestOptions): Promise<Result<Request>> {
+  async run<Request>(input: Request, overrides?: RequestOptions & Steering): Promise<Run<Request>> {
     const options = { ...this.defaults, ...overrides };
     const { conversation, signal, hooks, store } = options;
     const { aim, summaries, memory } = this.mode;
@@ -70,10 +88,15 @@ export class Engine {
     const meter = await this.#gauge.meterFor(model, envelope);
     const given = options.fold && (await import("../fold/parse-fold.js")).parseFold(options.fold);
 
-    const transcript = memory?.transcripts.read(format, list) ?? readTranscript(format, list);
-    const scope = conversation === undefined ? "" : `${conversation}\n`;
+    const isDelta = format.isDelta?.(envelope.body) === true;
+    const read = memory?.transcripts.read(format, list) ?? readTranscript(format, list);
+    const owner = { conversation, credential: options.credential };
+    const folds = isDelta ? undefined : await memory?.folds.of(read, owner);
+    const transcript = folds?.transcript ?? read;
+    const scope = scopeOf(owner);
     const keys = [`${model} ${scope}${transcript.messages[0]?.hash}`, `${model}`] as const;
-    const scale = this.#gauge.scaleFor(meter, memory?.usage.calibration.ratio(keys));
+    const readings = this.#gauge.isFixed ? undefined : await memory?.readings(keys);
+    const scale = this.#gauge.scaleFor(meter, readings && ratioOf(readings));
     const preamble = measurePreamble(envelope, transcript, meter);
     const fixed = { system: scale.tokens(preamble.system), tools: scale.tokens(preamble.tools), bytes: preamble.bytes };
     const { limits } = meter.profile;
@@ -100,7 +123,6 @@ export class Engine {
       },
     };
 
-    const isDelta = format.isDelta?.(envelope.body) === true;
     const attach = async () => {
       const event = { request: input, conversation, budget, signal };
       const added = [(await runHook("beforeFold", () => hooks?.beforeFold?.(event))) ?? []].flat();
@@ -109,19 +131,21 @@ export class Engine {
       return [...(options.attachments ?? []), ...texts].filter((text) => text.trim());
     };
     const keep = store && ((fold: Fold) => keepOriginals(store, fold, transcript.messages, conversation));
-    const { outcome, folded, summary } = isDelta
+    const { outcome, folded, summary, failure } = isDelta
       ? passOn(job)
       : await settle(job, {
-          folds: memory?.folds,
+          folds,
           summaries,
           scope,
           given,
           attachments: options.attachments ?? [],
           attach,
           keep,
+          dropsThinking: options.dropsThinking,
+          carriesOn: options.carriesOn,
         });
     // A fold that was handed back may have been made without this store.
-    if (folded && keep) await keep(folded.fold);
+    if (folded && folded.fold === given && keep) await keep(folded.fold);
     const fold = folded && store && conversation !== undefined ? { ...folded.fold, conversation } : folded?.fold;
 
     const items = folded?.view.items;
@@ -130,18 +154,15 @@ export class Engine {
       : input;
     const report = reportOn(job, folded, { outcome, model, window, summary });
     if (!isDelta) summaries?.anticipate?.(job, scope, folded?.fold, report.after.tokens);
-    if (memory) {
-      const sent = items?.map(({ message }) => message) ?? transcript.messages;
-      const size = sent.reduce(
-        (sum, message) => addSizes(sum, meter.message(message)),
-        addSizes(preamble.system, preamble.tools),
-      );
-      memory.usage.sent(request as object, { keys, size: isDelta || this.#gauge.isFixed ? undefined : size });
-    }
+    const view = items?.map(({ message }) => message) ?? transcript.messages;
+    const isMeasurable = memory && !isDelta && !failure && !this.#gauge.isFixed;
+    const size = isMeasurable
+      ? view.reduce((sum, message) => addSizes(sum, meter.message(message)), addSizes(preamble.system, preamble.tools))
+      : undefined;
     if (outcome === "folded" && fold) {
       await runHook("afterFold", () => hooks?.afterFold?.({ fold, report, conversation }));
     }
-    return { request, report, fold };
+    return { result: { request, report, fold }, job, view, sent: { keys, size }, failure };
   }
 }
 

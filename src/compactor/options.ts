@@ -74,7 +74,7 @@ type SharedOptions = Optional<{
   hooks: Hooks;
   /** A model whose checked summary goes into the note beside the digest. Default: none. */
   summarizer: SummaryModel | SummarizerOptions;
-  /** Keeps the originals of what is folded or shortened: see `openStore` in `keepfold/recall`. Default: none. */
+  /** Keeps what is folded or shortened, and a compactor's folds: see `openStore` in `keepfold/recall`. Default: none. */
   store: Originals;
 }>;
 

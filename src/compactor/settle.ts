@@ -5,17 +5,19 @@ import type { Job } from "../fold/job.js";
 import { type Folded, fits, makeFold, shedOnly, viewWith } from "../fold/make-fold.js";
 import type { Outcome, SummaryReport } from "../fold/report.js";
 import { type Weight, weighRecord } from "../fold/weigh.js";
-import type { FoldStore } from "./fold-store.js";
+import type { FoldsOfHistory } from "./folds.js";
 import type { Summaries } from "./summaries.js";
 
 export interface Settled {
   readonly outcome: Outcome;
   readonly folded: Folded | undefined;
   readonly summary?: SummaryReport | undefined;
+  /** Why the fold that was due could not be made, where the caller `carriesOn`. */
+  readonly failure?: unknown;
 }
 
 export interface FoldSources {
-  readonly folds: FoldStore | undefined;
+  readonly folds: FoldsOfHistory | undefined;
   readonly summaries: Summaries | undefined;
   readonly scope: string;
   /** Handed back by the caller. */
@@ -25,6 +27,10 @@ export interface FoldSources {
   attach(): Promise<readonly string[]>;
   /** Stores the originals, which has to succeed before a fold is kept. */
   readonly keep?: ((fold: Fold) => Promise<void>) | undefined;
+  /** The provider has refused the history's thinking as stale, so all of it has to go. */
+  readonly dropsThinking?: boolean | undefined;
+  /** Where folding fails, rather than refuses, the last fold stands. */
+  readonly carriesOn?: boolean | undefined;
 }
 
 /** A fold costs the prompt cache, so one that is not forced has to free this share of the history. */
@@ -32,48 +38,75 @@ const LEAST_GAIN = 0.2;
 
 /** Applies the fold that the history has, and makes the next one if that is due. */
 export async function settle(job: Job, sources: FoldSources): Promise<Settled> {
-  const { folds, scope, given, keep } = sources;
+  const { folds, given } = sources;
   const { messages } = job.transcript;
-  const stored = folds?.madeOn(scope, messages);
+  const stored = folds?.own;
   const isGivenNewest = given && startsWith(messages, given.seen) && given.seen.count >= (stored?.seen.count ?? 0);
   const own = isGivenNewest ? given : stored;
   const current = own && viewWith(job, own);
   const weight = current?.weight ?? weighRecord(job);
-  const isSound = !weight.overLimit && !current?.view.faults.length && suits(own, job);
-  if (isSound && weight.tokens <= job.trigger) return { outcome: current ? "reused" : "untouched", folded: current };
+  const isSound = !weight.overLimit && !current?.view.faults.length && suits(own, job) && !sources.dropsThinking;
+  const asItIs: Settled = { outcome: current ? "reused" : "untouched", folded: current };
+  if (isSound && weight.tokens <= job.trigger) return asItIs;
   const canStay = isSound && weight.tokens <= job.budget;
-  if (canStay && own?.seen.count === messages.length) return { outcome: "reused", folded: current };
+  if (canStay && own?.seen.count === messages.length) return asItIs;
 
-  const inherited = inherit(job, own, sources);
-  if (inherited && isUsable(inherited, job)) {
-    if (keep) await keep(inherited.fold);
-    folds?.save(scope, inherited.fold);
-    return { outcome: "reused", folded: inherited };
+  try {
+    return (await advance(job, { own, weight, canStay }, sources)) ?? { outcome: "nothing-to-fold", folded: current };
+  } catch (failure) {
+    if (sources.carriesOn && !isRefusal(failure)) return { ...asItIs, failure };
+    throw failure;
   }
+}
+
+/** The evaluator's verdict on a request, as against a failure of keepfold's own. */
+export const isRefusal = (error: unknown): error is KeepfoldError =>
+  error instanceof KeepfoldError && (error.code === "OVER_BUDGET" || error.code === "INVALID_RESULT");
+
+interface Standing {
+  readonly own: Fold | undefined;
+  readonly weight: Weight;
+  /** The request could go as it is. */
+  readonly canStay: boolean;
+}
+
+/** Finds or makes the next fold, and commits it. Undefined where it is better to stay. */
+async function advance(
+  job: Job,
+  { own, weight, canStay }: Standing,
+  sources: FoldSources,
+): Promise<Settled | undefined> {
+  const inherited = await inherit(job, own, sources);
+  if (inherited && isUsable(inherited, job)) return commit(job, { outcome: "reused", folded: inherited }, sources);
 
   const attachments = await sources.attach();
-  const stay: Settled = { outcome: "nothing-to-fold", folded: current };
   let made: Made;
   try {
     made = await foldFurther(job, { previous: inherited?.fold ?? own, attachments }, weight, sources);
   } catch (error) {
-    if (canStay && error instanceof KeepfoldError && error.code !== "INVALID_OPTION") return stay;
+    if (canStay && error instanceof KeepfoldError && error.code !== "INVALID_OPTION") return undefined;
     throw error;
   }
-  const { folded } = made;
   const history = weight.tokens - job.fixed.system - job.fixed.tools;
-  const isWorthIt = !canStay || weight.tokens - folded.weight.tokens >= history * LEAST_GAIN;
-  if (isWorthIt && keep) await keep(folded.fold);
+  const isWorthIt = !canStay || weight.tokens - made.folded.weight.tokens >= history * LEAST_GAIN;
+  return isWorthIt ? commit(job, { outcome: "folded", ...made }, sources) : undefined;
+}
 
-  // Another request with this history may have folded it meanwhile. The first writer wins.
-  const rival = folds?.madeOn(scope, messages);
-  const won = rival && rival !== stored ? viewWith(job, rival) : undefined;
-  if (won && fits(won, job.budget) && rival?.seen.count === messages.length && suits(rival, job))
-    return { outcome: "reused", folded: won };
-
-  if (!isWorthIt) return stay;
-  folds?.save(scope, folded.fold);
-  return { outcome: "folded", ...made };
+/** Another request with this history may have folded it meanwhile. Its fold stands if it serves this one too. */
+async function commit(
+  job: Job,
+  settled: Settled & Made,
+  { folds, keep, dropsThinking }: FoldSources,
+): Promise<Settled> {
+  const staleBefore = job.transcript.messages.length;
+  const folded = dropsThinking ? viewWith(job, { ...settled.folded.fold, staleBefore }) : settled.folded;
+  await keep?.(folded.fold);
+  for (let rival = await folds?.commit(folded.fold); rival; rival = await folds?.commit(folded.fold)) {
+    const won = viewWith(job, rival);
+    const serves = fits(won, job.budget) && suits(rival, job) && (!dropsThinking || rival.staleBefore === staleBefore);
+    if (serves) return { outcome: "reused", folded: won };
+  }
+  return { ...settled, folded };
 }
 
 /** Whether a fold holds the pins, and names no tool that the agent lacks. */
@@ -83,10 +116,10 @@ const suits = (fold: Fold | undefined, { pins, canRecall = false }: Job): boolea
 const isUsable = (folded: Folded, job: Job): boolean => fits(folded, job.trigger) && suits(folded.fold, job);
 
 /** A fold made before the history was edited past the part that it covers. Its note, and so the cache, still holds. */
-function inherit(job: Job, own: Fold | undefined, { folds, scope, given, attachments }: FoldSources) {
+async function inherit(job: Job, own: Fold | undefined, { folds, given, attachments }: FoldSources) {
   const { messages } = job.transcript;
   const isGiven = given && given.covers.count > 0 && startsWith(messages, given.covers);
-  const near = isGiven ? given : folds?.covering(scope, messages);
+  const near = isGiven ? given : await folds?.covering();
   if (!near || near.covers.count <= (own?.covers.count ?? 0) || near.covers.count >= messages.length) return undefined;
   const fold = rebase(near, messages, job.scale.meter.profile.bindsThinking);
   // What a hook attached may belong to another conversation with the same beginning.
@@ -98,8 +131,10 @@ interface Made {
   readonly summary?: SummaryReport | undefined;
 }
 
-async function foldFurther(job: Job, basis: Basis, weight: Weight, { summaries, scope }: FoldSources): Promise<Made> {
-  const shed = weight.overLimit && weight.tokens <= job.trigger ? shedOnly(job, basis.previous) : undefined;
+async function foldFurther(job: Job, basis: Basis, weight: Weight, sources: FoldSources): Promise<Made> {
+  const { summaries, scope, dropsThinking } = sources;
+  const needsNoNote = (weight.overLimit || dropsThinking) && weight.tokens <= job.trigger;
+  const shed = needsNoNote ? shedOnly(job, basis.previous) : undefined;
   if (shed && isUsable(shed, job)) return { folded: shed };
   let plain: Folded | undefined;
   const preview = () => {

@@ -1,5 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { FORMATS } from "../formats/detect.js";
-import { Calibration, isComparable } from "../tokens/calibration.js";
+import { isComparable, type Reading, readingOf, withReading } from "../tokens/calibration.js";
 import type { Size } from "../tokens/meter.js";
 import { asObject } from "../transcript/json.js";
 
@@ -17,12 +18,16 @@ export type Observation =
 
 /** Ties each reported usage to the request that it measured, and calibrates on it. */
 export class UsageLedger {
-  readonly calibration = new Calibration();
+  readonly #readings = new LRUCache<string, Reading[]>({ max: 10_000 });
   readonly #byRequest = new WeakMap<object, Sent>();
   #latest: Sent | undefined;
   #unanswered = 0;
   /** The unanswered requests belong to more than one conversation. */
   #mixed = false;
+
+  readings([conversation, model]: Sent["keys"]): Reading[] | undefined {
+    return this.#readings.get(conversation) ?? this.#readings.get(model);
+  }
 
   sent(request: object, sent: Sent): void {
     this.#byRequest.set(request, sent);
@@ -39,7 +44,9 @@ export class UsageLedger {
     if (this.#mixed && this.#unanswered === 0) [this.#mixed, this.#latest] = [false, undefined];
     if (!sent) return { used: false, reason: "unknown-request" };
     if (!sent.size || !isComparable(sent.size)) return { used: false, reason: "not-comparable" };
-    const used = this.calibration.record(sent.keys, sent.size, promptTokens);
-    return used ? { used, promptTokens } : { used, reason: "implausible" };
+    const reading = readingOf(sent.size, promptTokens);
+    if (!reading) return { used: false, reason: "implausible" };
+    for (const key of sent.keys) this.#readings.set(key, withReading(this.#readings.get(key), reading));
+    return { used: true, promptTokens };
   }
 }

@@ -8,6 +8,8 @@ export type ErrorKind =
   | "output-limit"
   | "bytes"
   | "media"
+  /** Signed thinking no longer matches what precedes it: leave it out. */
+  | "stale-thinking"
   /** Wait, then send the same again. */
   | "throttle"
   | "transient"
@@ -27,6 +29,7 @@ const PER_MINUTE = /(?:tokens per min|\bTPM\b)[^\n]{0,40}?Limit:? (\d+),(?: Used
 const THROTTLE = /rate.?limit|too many requests|throttl|tokens per min|please wait|overloaded|RESOURCE_EXHAUSTED/i;
 const BYTES = /request_too_large|(?:entity|payload|body) too large|payload size exceeds/i;
 const MEDIA = /many-image|image dimensions exceed|image exceeds|too many images/i;
+const STALE_THINKING = /invalid\W+(?:signature|data)\W+in\W+(?:redacted_)?thinking|bound to a different conversation/i;
 const STRUCTURE = /string too long|jinja|chat template|roles must alternate/i;
 const OUTPUT_LIMIT = anyOf(
   /max_(?:completion_|output_)?tokens\W{0,3} (?:is too large|must be (?:less|at most))/,
@@ -64,6 +67,7 @@ export function classifyError({ status = 0, text }: { status?: number | undefine
   if (status === 429 || status === 529 || THROTTLE.test(said)) return { kind: "throttle" };
   if (BYTES.test(said)) return { kind: "bytes" };
   if (MEDIA.test(said)) return { kind: "media" };
+  if (STALE_THINKING.test(said)) return { kind: "stale-thinking" };
   if (STRUCTURE.test(said)) return { kind: "other" };
   if (OVERFLOW.test(said)) {
     const stated = WINDOW.exec(said)?.slice(1).find(Boolean);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { KeepfoldError, messageOf } from "../error.js";
@@ -16,13 +16,15 @@ export interface Listening {
   close(): Promise<void>;
 }
 
+export const isLoopback = (host: string): boolean => /^(?:localhost|::1|\[::1\]|127(?:\.\d{1,3}){3})$/i.test(host);
+
 const authority = (host: string, port: number) => `${host.includes(":") ? `[${host}]` : host}:${port}`;
 
 export async function listen(
-  app: { fetch(request: Request): Response | Promise<Response> },
+  app: { fetch(request: Request): Response | Promise<Response> } | RequestListener,
   { host, port }: Address,
 ): Promise<Listening> {
-  const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const answer = typeof app === "function" ? app : getRequestListener(app.fetch, { overrideGlobalObjects: false });
   let inProgress = 0;
   // Node would wait for clients to give up their kept-alive connections.
   const hangUpIfDone = () => !server.listening && inProgress === 0 && server.closeAllConnections();

@@ -1,7 +1,5 @@
 import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from "pino";
-import { KeepfoldError } from "../error.js";
 import type { ServiceEvent } from "../service/options.js";
-import { asObject } from "../transcript/json.js";
 
 /** Written as it happens, so that a process that is killed has said all that it did. */
 export function createLog(level: string, to: DestinationStream = destination({ dest: 2, sync: true })): Logger {
@@ -15,15 +13,4 @@ export function logEvent(log: Logger, { name, ...fields }: ServiceEvent): void {
   else log.info(fields, name);
 }
 
-/** Drivers and parsers quote the data that they refuse, so a message is kept only as far as its first quotation. */
-export function describeError(error: unknown): object {
-  const cause = (error instanceof KeepfoldError && error.cause) || error;
-  if (!(cause instanceof Error)) return { type: typeof cause };
-  const frames = cause.stack?.split(cause.message || "\0").at(-1) ?? "";
-  return {
-    type: cause.name,
-    code: asObject(cause).code,
-    message: cause.message.split(/["'`\n]/, 1)[0],
-    stack: frames.match(/(?<=^ {4}at ).*/gm)?.slice(0, 5),
-  };
-}
+export { describeError } from "../describe-error.js";

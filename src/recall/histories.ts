@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import type { Recorded } from "../formats/read-transcript.js";
-import type { Database, Db } from "../store/database.js";
-import { insertOriginals } from "./archive.js";
+import type { Database, Db, Dialect } from "../store/database.js";
+import { eraseArchive, insertOriginals } from "./archive.js";
 
 // The library has no session ids: a history is known by its content. Each stored one is a single line of messages that
 // only ever grows at its end. One that is edited or branches starts another, so no number ever changes its meaning.
@@ -16,6 +17,9 @@ export interface History {
 }
 
 const BATCH = 1000;
+/** SQLite has one writer at a time, so a long history is stored in stretches, with a turn for the others between them. */
+const STRETCH = 2_000_000;
+const PAUSE_MS = 50;
 
 export const ownerOf = (id: string): string => `history ${id}`;
 export const columnFor = (conversation: string | undefined): string => JSON.stringify(conversation ?? null);
@@ -30,19 +34,45 @@ export const passingThrough = (db: Db, conversation: string | undefined, hash: s
     .where("conversation", "=", columnFor(conversation));
 
 export async function storeHistory(database: Database, messages: readonly Recorded[], conversation?: string) {
-  const head = messages.at(-1)?.hash ?? "";
-  await database.write(`history ${columnFor(conversation)} ${messages[0]?.hash}`, async (db) => {
-    if (await passingThrough(db, conversation, head).limit(1).executeTakeFirst()) return;
-    const { archive, messages: stored } =
-      (await continued(db, messages, conversation)) ?? (await start(db, conversation));
-    const added = messages.slice(stored).map((message, index) => ({ ref: stored + index, message }));
-    await insertOriginals(db, database.dialect, archive, added);
-    for (let at = 0; at < added.length; at += BATCH) {
-      const rows = added.slice(at, at + BATCH).map(({ ref, message }) => ({ archive, ref, hash: message.hash }));
-      await db.insertInto("prefixes").values(rows).execute();
-    }
-    const grown = { head, messages: messages.length, updated_at: Date.now() };
-    await db.updateTable("histories").set(grown).where("archive", "=", archive).execute();
+  const head = messages.at(-1)?.hash;
+  const isStored = async (db: Db) => !head || (await passingThrough(db, conversation, head).limit(1).execute())[0];
+  for (let pause = 0; !(await isStored(database.db)); pause = PAUSE_MS) {
+    if (pause) await setTimeout(pause);
+    await database.write(`history ${columnFor(conversation)} ${messages[0]?.hash}`, async (db) => {
+      if (!(await isStored(db))) await extend(db, database.dialect, messages, conversation);
+    });
+  }
+}
+
+/** Stores the next stretch of a history. */
+async function extend(db: Db, dialect: Dialect, messages: readonly Recorded[], conversation: string | undefined) {
+  const { archive, messages: stored } =
+    (await continued(db, messages, conversation)) ?? (await start(db, conversation));
+  let length = 0;
+  const added = messages.slice(stored, stored + BATCH).flatMap((message, index) => {
+    const fits = length < STRETCH;
+    length += message.length;
+    return fits ? { ref: stored + index, message } : [];
+  });
+  await insertOriginals(db, dialect, archive, added);
+  const rows = added.map(({ ref, message }) => ({ archive, ref, hash: message.hash }));
+  await db.insertInto("prefixes").values(rows).execute();
+  const grown = { head: rows.at(-1)?.hash, messages: stored + rows.length, updated_at: Date.now() };
+  await db.updateTable("histories").set(grown).where("archive", "=", archive).execute();
+}
+
+/** The folds that reach into it go too, since their notes quote it. Call `Database.scrub` afterwards. */
+export function eraseHistory(database: Database, id: string): Promise<void> {
+  return database.write("erase histories", async (db) => {
+    const history = await db.selectFrom("histories").selectAll().where("id", "=", id).executeTakeFirst();
+    if (!history) return;
+    const hashes = db.selectFrom("prefixes").select("hash").where("archive", "=", history.archive);
+    await db
+      .deleteFrom("folds")
+      .where("conversation", "=", history.conversation)
+      .where("reach_hash", "in", hashes)
+      .execute();
+    await eraseArchive(db, ownerOf(id));
   });
 }
 

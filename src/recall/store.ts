@@ -1,13 +1,14 @@
-import { LRUCache } from "lru-cache";
 import type { Originals } from "../compactor/originals.js";
-import { KeepfoldError, messageOf } from "../error.js";
-import { openDatabase } from "../store/database.js";
+import { KeepfoldError } from "../error.js";
+import { type Database, openDatabase } from "../store/database.js";
 import { answer } from "./answer.js";
-import { eraseArchive, PAGE_LENGTH } from "./archive.js";
-import { columnFor, type History, listHistories, ownerOf, storeHistory } from "./histories.js";
+import { PAGE_LENGTH } from "./archive.js";
+import { coded } from "./coded.js";
+import { eraseHistory, type History, listHistories, storeHistory } from "./histories.js";
 import { Reader, type RecallHit, type RecallPage } from "./reader.js";
 import { DEFAULT_HITS } from "./search.js";
 import { extentsOf, ownedBy, type Source } from "./source.js";
+import { StoredFolds } from "./stored-folds.js";
 
 /** Several are for a history that was compacted, kept in that form and compacted again. */
 type Sources = Source | readonly Source[];
@@ -23,7 +24,7 @@ export interface Store extends Originals {
   /** One page of a message, or a `NOT_FOUND` error. */
   read(from: Sources, ref: string, options?: { offset?: number | undefined }): Promise<RecallPage>;
   list(): Promise<History[]>;
-  /** Removes originals and their index for good, and gives the number of histories that went. */
+  /** Removes originals, their index and the folds that quote them for good, and gives the number of histories that went. */
   erase(what: Source): Promise<number>;
   close(): Promise<void>;
 }
@@ -38,21 +39,24 @@ export interface Store extends Originals {
  */
 export async function openStore(location: string): Promise<Store> {
   if (typeof location !== "string") throw new KeepfoldError("INVALID_OPTION", "openStore() needs a path or a URL");
-  const database = await openDatabase(location);
-  const kept = new LRUCache<string, true>({ max: 50_000 });
+  return storeOn(await openDatabase(location));
+}
+
+const databases = new WeakMap<object, Database>();
+
+/** The database under a store that `openStore` gave. */
+export const databaseOf = (store: Originals | undefined): Database | undefined => store && databases.get(store);
+
+export function storeOn(database: Database): Store {
   const reading = <Value>(from: Sources, work: (reader: Reader) => Promise<Value>) =>
     coded(async () => {
       const extents = await Promise.all([from].flat().map((source) => extentsOf(database.db, source)));
       return work(new Reader(database, extents.flat()));
     });
 
-  return {
-    async keep(messages, conversation) {
-      const key = columnFor(conversation) + messages.at(-1)?.hash;
-      if (messages.length === 0 || kept.get(key)) return;
-      await storeHistory(database, messages, conversation);
-      kept.set(key, true);
-    },
+  const store: Store = {
+    folds: new StoredFolds(database),
+    keep: (messages, conversation) => storeHistory(database, messages, conversation),
     recall: (from, input, { length = PAGE_LENGTH } = {}) =>
       reading(from, (reader) => answer(reader, input, atLeast(100, "length", length))),
     search: (from, query, { limit = DEFAULT_HITS } = {}) =>
@@ -62,29 +66,18 @@ export async function openStore(location: string): Promise<Store> {
     list: () => coded(() => listHistories(database.db)),
     erase: (what) =>
       coded(async () => {
-        const erased = await database.write("erase histories", async (db) => {
-          const ids = await ownedBy(db, what);
-          for (const id of ids) await eraseArchive(db, ownerOf(id));
-          return ids.length;
-        });
-        kept.clear();
+        const ids = await ownedBy(database.db, what);
+        for (const id of ids) await eraseHistory(database, id);
         await database.scrub();
-        return erased;
+        return ids.length;
       }),
-    close() {
-      kept.clear();
-      return database.close();
-    },
+    close: () => database.close(),
   };
+  databases.set(store, database);
+  return store;
 }
 
 function atLeast(least: number, name: string, value: number): number {
   if (Number.isInteger(value) && value >= least) return value;
   throw new KeepfoldError("INVALID_OPTION", `\`${name}\` must be a whole number, ${least} or more`);
 }
-
-const coded = <Value>(work: () => Promise<Value>): Promise<Value> =>
-  work().catch((cause: unknown) => {
-    if (cause instanceof KeepfoldError) throw cause;
-    throw new KeepfoldError("UNAVAILABLE", `cannot use the store: ${messageOf(cause)}`, { cause });
-  });

@@ -5,7 +5,7 @@ export interface FoldRow {
   key: Generated<number>;
   /** The caller's name for the conversation, or null, as JSON. */
   conversation: string;
-  /** The hash of the history up to the model's first reply, by which the candidates for a request are found. */
+  /** A hash of how the history begins, by which the candidates for a request are found. */
   opening: string;
   seen_count: number;
   seen_hash: string;
@@ -18,7 +18,7 @@ export interface FoldRow {
   /** A hash of the credential and of the history without its tool output, where that may stand for the history. */
   skeleton: string | null;
   used_at: number;
-  /** With a skeleton: each message's hash and length, as JSON. */
+  /** With a skeleton: a `Trace` of each message, as JSON. */
   traces: string | null;
   fold: string;
 }

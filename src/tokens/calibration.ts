@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Size } from "./meter.js";
 
 const READINGS = 4;
@@ -12,34 +11,23 @@ const MOST_MEDIA = 0.5;
 
 export const isComparable = (sent: Size): boolean => !sent.guessed || sent.other <= sent.text * MOST_MEDIA;
 
-interface Reading {
+/** How many of the provider's tokens there were to one that keepfold counted, in a request with so much text. */
+export interface Reading {
   readonly text: number;
   readonly ratio: number;
 }
 
-/** Learns, from reported usage, how many of the provider's tokens there are to one that keepfold counts. */
-export class Calibration {
-  readonly #readings = new LRUCache<string, Reading[]>({ max: 10_000 });
+/** Undefined where the reported size cannot be trusted. */
+export function readingOf(sent: Size, reported: number): Reading | undefined {
+  const ratio = (reported - sent.other) / sent.text;
+  return ratio >= LOWEST_RATIO && ratio <= HIGHEST_RATIO ? { text: sent.text, ratio } : undefined;
+}
 
-  /** Files a reading under each key. Returns false, and learns nothing, where it cannot be trusted. */
-  record(keys: readonly string[], sent: Size, reported: number): boolean {
-    const ratio = (reported - sent.other) / sent.text;
-    if (!(ratio >= LOWEST_RATIO && ratio <= HIGHEST_RATIO)) return false;
-    for (const key of keys) {
-      this.#readings.set(key, [...(this.#readings.get(key) ?? []), { text: sent.text, ratio }].slice(-READINGS));
-    }
-    return true;
-  }
+export const withReading = (earlier: readonly Reading[] = [], reading: Reading): Reading[] =>
+  [...earlier, reading].slice(-READINGS);
 
-  /** The ratio under the first key that has readings. */
-  ratio(keys: readonly string[]): number | undefined {
-    for (const key of keys) {
-      const readings = this.#readings.get(key);
-      if (!readings) continue;
-      // A provider's fixed overhead looms large in a small request, so small ones give way to large ones.
-      const largest = Math.max(...readings.map(({ text }) => text));
-      return HEADROOM * Math.max(...readings.map(({ text, ratio }) => (text * 2 >= largest ? ratio : 0)));
-    }
-    return undefined;
-  }
+export function ratioOf(readings: readonly Reading[]): number {
+  // A provider's fixed overhead looms large in a small request, so small ones give way to large ones.
+  const largest = Math.max(...readings.map(({ text }) => text));
+  return HEADROOM * Math.max(...readings.map(({ text, ratio }) => (text * 2 >= largest ? ratio : 0)));
 }

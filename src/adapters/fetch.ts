@@ -1,0 +1,110 @@
+import { type CompactorOptions, checkOptions } from "../compactor/options.js";
+import { databaseOf } from "../recall/store.js";
+import { credentialOf } from "../relay/credential.js";
+import { learn } from "../relay/learn.js";
+import { lessonsIn, lessonsInMemory } from "../relay/lessons.js";
+import { failed, type Notice, sayingOnce } from "../relay/notice.js";
+import type { Desk } from "../relay/plan.js";
+import { Planner } from "../relay/planner.js";
+import { refusalBody } from "../relay/refusal.js";
+import { BODY_HEADERS, relay } from "../relay/relay.js";
+import { routeOf } from "../relay/route.js";
+
+export type { Notice };
+
+export interface FetchOptions extends Omit<CompactorOptions, "format"> {
+  /** What requests are sent with. Default: the global `fetch`. */
+  fetch?: typeof fetch | undefined;
+  /** Keeps these folds and originals apart from any others in the `store`. */
+  conversation?: string | undefined;
+  /** Hears of retries, learned limits and failures. Default: warnings and errors go to `console.warn`. */
+  onNotice?: ((notice: Notice) => void) | undefined;
+}
+
+const MAX_BODY = 256_000_000;
+
+/**
+ * A `fetch` that folds requests as the proxy does, inside your own process.
+ *
+ * @example
+ * const client = new Anthropic({ fetch: keepfoldFetch() });
+ */
+export function keepfoldFetch({ fetch: given, conversation, onNotice, ...rest }: FetchOptions = {}): typeof fetch {
+  const desk = deskOf(checkOptions("createCompactor", rest), conversation, onNotice ?? warn);
+  // Taken now, so that the result can itself be made the global one.
+  const send = given ?? globalThis.fetch;
+
+  return async (input, init) => {
+    const original = input instanceof Request ? input : undefined;
+    const url = new URL(original?.url ?? String(input), "http://localhost");
+    const route = routeOf(init?.method ?? original?.method ?? "GET", url.pathname);
+    if (!route) return send(input, init);
+
+    const headers = new Headers(init?.headers ?? original?.headers);
+    const body = new Uint8Array(await new Response(init?.body ?? original?.body).arrayBuffer());
+    const credential = credentialOf((name) => headers.get(name), url.searchParams);
+    const encoding = headers.get("content-encoding") ?? undefined;
+    const relayed = await relay(desk, { route, body, encoding, credential, upstream: url.origin }, async (folded) => {
+      if (folded) for (const name of BODY_HEADERS) headers.delete(name);
+      const sent = folded && typeof init?.body === "string" ? new TextDecoder().decode(folded) : folded;
+      const unchanged = typeof init?.body === "string" ? init.body : body;
+      return answerOf(await send(input, { ...init, headers, body: sent ?? unchanged }));
+    });
+    if ("refusal" in relayed) {
+      const { refusal } = relayed;
+      const headers = { "content-type": "application/json" };
+      return new Response(refusalBody(route.api, refusal), { status: refusal.status, headers });
+    }
+
+    const { response, cancel } = relayed.answer;
+    const chunks = relayed.body[Symbol.asyncIterator]();
+    const stream = new ReadableStream({
+      async pull(controller) {
+        const step = await chunks.next();
+        if (step.done) controller.close();
+        else controller.enqueue(step.value);
+      },
+      cancel() {
+        cancel();
+        void chunks.return?.();
+      },
+    });
+    const { status, statusText } = response;
+    const answered = new Response(response.body && stream, {
+      status,
+      statusText,
+      headers: [...response.headers, ...Object.entries(relayed.headers)],
+    });
+    return Object.defineProperty(answered, "url", { value: response.url });
+  };
+}
+
+/** `fetch` has already undone any compression. */
+function answerOf(response: Response) {
+  const reader = response.body?.getReader();
+  async function* body() {
+    for (let step = await reader?.read(); step && !step.done; step = await reader?.read()) yield step.value;
+  }
+  const contentType = response.headers.get("content-type") ?? undefined;
+  const cancel = () => void reader?.cancel().catch(() => undefined);
+  return { response, status: response.status, contentType, encoding: undefined, body: body(), cancel };
+}
+
+function deskOf(options: CompactorOptions, conversation: string | undefined, hear: (notice: Notice) => void): Desk {
+  const database = databaseOf(options.store);
+  const lessons = database ? lessonsIn(database.db) : lessonsInMemory();
+  const planner = new Planner({ options, folds: options.store?.folds, lessons, conversation, maxBody: MAX_BODY });
+  const log = sayingOnce(hear);
+  return {
+    plan: (incoming, correction) => planner.plan(incoming, correction),
+    file: (ticket, ending) =>
+      void learn(lessons, ticket, ending)
+        .catch((error) => [failed(error, "and could not keep what an answer showed")])
+        .then((notices) => notices.map(log)),
+    log,
+  };
+}
+
+function warn({ level, message, fields }: Notice): void {
+  if (level === "warn" || level === "error") console.warn("keepfold: %s", message, ...(fields ? [fields] : []));
+}

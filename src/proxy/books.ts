@@ -1,0 +1,57 @@
+import type { Logger } from "pino";
+import { describeError } from "../describe-error.js";
+import { sayingOnce } from "../relay/notice.js";
+import type { Ending, Ticket } from "../relay/plan.js";
+import type { ClerkApi } from "./clerk-thread.js";
+import type { Thread } from "./thread.js";
+
+/** Of the histories that the provider accepted since the start, and the folds made for them. */
+export interface Totals {
+  requests: number;
+  folds: number;
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+/** Logs each exchange, adds it up, and hands it to the clerk. */
+export class Books {
+  readonly totals: Totals = { requests: 0, folds: 0, tokensBefore: 0, tokensAfter: 0 };
+  readonly #filing = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly logger: Logger,
+    private readonly clerk: Thread<ClerkApi> | undefined,
+  ) {}
+
+  readonly log = sayingOnce(({ level, message, fields = {} }) => this.logger[level](fields, "%s", message));
+
+  readonly file = (ticket: Ticket, ending: Ending): void => {
+    const { session, outcome, budget, tokens_before: before, tokens_after: after } = ticket.exchange;
+    const { status, usage, error } = ending;
+    const { totals, clerk } = this;
+    if (outcome === "folded") totals.folds++;
+    if (status > 0 && status < 400 && !error) {
+      totals.requests++;
+      totals.tokensBefore += before;
+      totals.tokensAfter += after;
+    }
+    const fields = { session, model: ticket.attempt.model, outcome, budget, before, after, status, usage };
+    this.log({ level: "info", message: clerk ? "request" : "request (dry run: sent as it came)", fields });
+    this.ask(async (api) => (await api.file(ticket, ending)).map(this.log), "could not record a request");
+  };
+
+  /** Gives the clerk work that nothing waits for. */
+  ask(work: (api: ClerkApi) => Promise<unknown>, failure: string): void {
+    if (!this.clerk) return;
+    const filing = this.clerk
+      .api()
+      .then(work)
+      .catch((error) => this.logger.error({ error: describeError(error) }, failure))
+      .finally(() => this.#filing.delete(filing));
+    this.#filing.add(filing);
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#filing);
+  }
+}
