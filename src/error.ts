@@ -18,11 +18,21 @@ export type KeepfoldErrorCode =
   /** A session id or an idempotency key is already in use for something else. */
   | "CONFLICT"
   | "UNAUTHORIZED"
+  /** The key is valid, but its role does not allow this. */
+  | "FORBIDDEN"
   | "RATE_LIMITED"
   /** The database, the queue or the service cannot be reached or used. Trying again may help. */
   | "UNAVAILABLE"
   /** The database was written by a newer keepfold. */
-  | "SCHEMA_TOO_NEW";
+  | "SCHEMA_TOO_NEW"
+  /** The gate's status is not `PREPARE_REQUIRED`. */
+  | "HANDOFF_BLOCKED"
+  /** The epoch is not the worker's, or the carrier has been replaced. */
+  | "STALE_EPOCH"
+  | "TRANSFER_EXPIRED"
+  /** A capsule was refused. docs/handoff.md says what each means. */
+  | `CAPSULE_${"MALFORMED" | "UNSUPPORTED" | "EXTRA_FIELD" | "BAD_PRESSURE" | "OVER_BOUND" | "BAD_TIMES" | "SECRET"}`
+  | `CAPSULE_${"MALFORMED_HASH" | "WRONG_HASH" | "ALTERED" | "UNSIGNED" | "BAD_SIGNATURE"}`;
 
 /** Every refusal by keepfold. `code` is stable; `message` is one line for people. */
 export class KeepfoldError extends Error {

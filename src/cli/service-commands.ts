@@ -43,13 +43,25 @@ export function addServiceCommands(program: Command): void {
     keys,
     "create",
     "Make a key and print its token, which is not stored.",
-    [dbFlag(), flag("--tenant <name>", "whose sessions it reaches").default("default")],
-    ["keepfold keys create --tenant acme"],
+    [
+      dbFlag(),
+      flag("--tenant <name>", "whose sessions and swarms it reaches").default("default"),
+      flag("--role <role>", "an owner reaches all of the tenant; a worker's key speaks for one carrier of one worker")
+        .choices(["owner", "worker"])
+        .default("owner"),
+      flag("--swarm <id>", "for a worker's key: its swarm"),
+      flag("--worker <id>", "for a worker's key: its worker"),
+      flag("--carrier <id>", "for a worker's key: the conversation that will hold it"),
+    ],
+    [
+      "keepfold keys create --tenant acme",
+      "keepfold keys create --role worker --swarm lockers --worker backend --carrier chat-1",
+    ],
   ).action(async (flags) => (await import("./keys.js")).runCreate(flags));
   addCommand(
     keys,
     "list",
-    "Show each key's id, tenant and date.",
+    "Show each key's id, tenant, date and role.",
     [dbFlag(), flag("--json", "print JSON")],
     ["keepfold keys list"],
   ).action(async (flags) => (await import("./keys.js")).runList(flags));

@@ -1,9 +1,10 @@
 import { timingSafeEqual } from "node:crypto";
 import type { Context } from "hono";
 import { KeepfoldError } from "../error.js";
+import { type Actor, requireOwner } from "../handoff/swarm/actor.js";
 import type { Db } from "../store/database.js";
 import { unavailable } from "./errors.js";
-import { DEFAULT_TENANT, hashOf, tenantOfKey } from "./keys.js";
+import { actorOfKey, DEFAULT_TENANT, hashOf } from "./keys.js";
 
 const bearerOf = (c: Context) => /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
 
@@ -15,11 +16,18 @@ export function bears(c: Context, token: string): boolean {
   return given !== undefined && timingSafeEqual(hashOf(given), hashOf(token));
 }
 
-/** The tenant that a request speaks for. `defaultToken` is the default tenant's, besides its keys. */
-export async function authenticate(c: Context, db: Db, defaultToken: string | undefined): Promise<string> {
-  if (defaultToken && bears(c, defaultToken)) return DEFAULT_TENANT;
+/** Who a request speaks for, in either role. `defaultToken` is an owner's token of the default tenant. */
+export async function identify(c: Context, db: Db, defaultToken: string | undefined): Promise<Actor> {
+  if (defaultToken && bears(c, defaultToken)) return { tenant: DEFAULT_TENANT };
   const given = bearerOf(c);
-  const tenant = given && (await tenantOfKey(db, given).catch(unavailable));
-  if (!tenant) throw unauthorized();
-  return tenant;
+  const actor = given && (await actorOfKey(db, given).catch(unavailable));
+  if (!actor) throw unauthorized();
+  return actor;
+}
+
+/** The tenant whose owner a request speaks for, and all of whose sessions it may read. A worker's key is refused. */
+export async function authenticate(c: Context, db: Db, defaultToken: string | undefined): Promise<string> {
+  const actor = await identify(c, db, defaultToken);
+  requireOwner(actor, "be used beyond its own worker's routes");
+  return actor.tenant;
 }

@@ -10,8 +10,12 @@ const STATUS: Partial<Record<KeepfoldErrorCode, ContentfulStatusCode>> = {
   INVALID_OPTION: 400,
   BUDGET_REQUIRED: 400,
   UNAUTHORIZED: 401,
+  FORBIDDEN: 403,
   NOT_FOUND: 404,
   CONFLICT: 409,
+  HANDOFF_BLOCKED: 409,
+  STALE_EPOCH: 409,
+  TRANSFER_EXPIRED: 410,
   INPUT_TOO_LARGE: 413,
   OVER_BUDGET: 422,
   INVALID_RESULT: 422,
@@ -29,7 +33,7 @@ const isOutage = ({ code = "", message }: NodeJS.ErrnoException) =>
 /** A refusal is explained to the client. A failure of ours is explained only to the log. */
 export function answerError(error: Error, c: Context): Response {
   if (!(error instanceof KeepfoldError)) return c.json({ error: OUR_FAULT }, isOutage(error) ? 503 : 500);
-  const status = STATUS[error.code] ?? 500;
+  const status = STATUS[error.code] ?? (error.code.startsWith("CAPSULE_") ? 422 : 500);
   if (status === 401) c.header("WWW-Authenticate", "Bearer");
   return c.json({ error: status < 500 ? { code: error.code, message: error.message } : OUR_FAULT }, status);
 }

@@ -2,6 +2,7 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import type { z } from "zod";
 import { errorBody } from "./errors.js";
 import { ROUTES } from "./routes.js";
+import { SWARM_ROUTES } from "./swarm-routes.js";
 
 const json = (schema: z.ZodType) => ({ content: { "application/json": { schema } } });
 
@@ -9,7 +10,7 @@ export function openApiDocument(): object {
   const described = new OpenAPIHono();
   const registry = described.openAPIRegistry;
   registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
-  for (const [operationId, route] of Object.entries(ROUTES)) {
+  for (const [operationId, route] of Object.entries({ ...ROUTES, ...SWARM_ROUTES })) {
     const { method, path, summary, params, query, headers, body, reply } = route;
     registry.registerPath({
       ...{ operationId, method, path, summary },

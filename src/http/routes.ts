@@ -1,5 +1,6 @@
 import { z } from "zod";
 import * as schema from "../service/api.js";
+import { name, pathName } from "../validate.js";
 
 interface Call<Query, Body> {
   readonly id: string;
@@ -9,8 +10,9 @@ interface Call<Query, Body> {
   readonly idempotencyKey: string | undefined;
 }
 
-export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodType = z.ZodType> {
-  readonly method: "get" | "put" | "post" | "delete";
+/** What the OpenAPI document says of a route. */
+export interface Operation<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodType = z.ZodType> {
+  readonly method: "get" | "put" | "post" | "patch" | "delete";
   readonly path: string;
   readonly summary: string;
   readonly params?: z.ZodObject;
@@ -19,15 +21,19 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   readonly body?: Body;
   /** Without one, the answer is 204. */
   readonly reply?: z.ZodType;
-  call(api: schema.Api, call: Call<z.infer<Query>, z.infer<Body>>): Promise<unknown>;
+}
+
+export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodType = z.ZodType>
+  extends Operation<Query, Body> {
+  call(api: schema.SessionApi, call: Call<z.infer<Query>, z.infer<Body>>): Promise<unknown>;
 }
 
 const route = <Query extends z.ZodObject, Body extends z.ZodType>(each: Route<Query, Body>): Route => each;
-const params = z.object({ id: schema.sessionId });
+const params = z.object({ id: pathName });
 const onSession = (method: Route["method"], rest = "") => ({ method, path: `/v1/sessions/{id}${rest}`, params });
 
-/** One route for each method of `Api`. The server and the OpenAPI document are both made from this table. */
-export const ROUTES: Readonly<Record<keyof schema.Api, Route>> = {
+/** One route for each method of `SessionApi`. The server and the OpenAPI document are both made from this table. */
+export const ROUTES: Readonly<Record<keyof schema.SessionApi, Route>> = {
   openSession: route({
     ...onSession("put"),
     summary: "Open a session in a memory scope",
@@ -38,7 +44,7 @@ export const ROUTES: Readonly<Record<keyof schema.Api, Route>> = {
   append: route({
     ...onSession("post", "/turns"),
     summary: "Append one turn, durably",
-    headers: z.object({ "Idempotency-Key": schema.name.optional() }),
+    headers: z.object({ "Idempotency-Key": name.optional() }),
     body: schema.newTurn,
     reply: schema.receipt,
     call: (api, { id, body, idempotencyKey }) => api.append(id, body, idempotencyKey),

@@ -11,8 +11,8 @@ export interface ClientOptions {
   readonly timeoutMs?: number | undefined;
 }
 
-type Method = "GET" | "PUT" | "POST" | "DELETE";
-type Payload = { readonly body?: object; readonly key?: string };
+type Method = "GET" | "PUT" | "POST" | "PATCH" | "DELETE";
+type Payload = { readonly body?: object; readonly key?: string; readonly isIdempotent?: boolean };
 /** Status 0: no answer, so the call may or may not have happened. */
 type Failure = { readonly error: KeepfoldError; readonly status: number; readonly waitMs?: number };
 
@@ -35,7 +35,7 @@ export function createSender({ url, token, retries = 4, timeoutMs = 30_000 }: Cl
   return async <Reply>(method: Method, path: string, payload: Payload = {}): Promise<Reply> => {
     const init = { method, ...encode(token.trim(), payload) };
     // A second clear or erasure would also take the turns that arrived after the first.
-    const isSafe = method === "GET" || method === "PUT" || payload.key !== undefined;
+    const isSafe = method === "GET" || method === "PUT" || payload.key !== undefined || payload.isIdempotent;
     for (let retry = 0; ; retry++) {
       const outcome = await attempt(root, path, { ...init, signal: AbortSignal.timeout(timeoutMs) });
       if ("reply" in outcome) return outcome.reply as Reply;

@@ -2,19 +2,21 @@ import { isUtf8 } from "node:buffer";
 import type { Context } from "hono";
 import { z } from "zod";
 import { KeepfoldError } from "../error.js";
-import type { Api } from "../service/api.js";
-import { authenticate } from "./auth.js";
+import { swarmApi } from "../handoff/swarm/swarm-api.js";
+import type { SessionApi } from "../service/api.js";
+import { authenticate, identify } from "./auth.js";
 import type { App } from "./base-app.js";
 import { rateLimiter } from "./rate-limit.js";
 import { readJson } from "./read-json.js";
-import { ROUTES } from "./routes.js";
+import { type Operation, ROUTES } from "./routes.js";
+import { SWARM_ROUTES } from "./swarm-routes.js";
 import { type WorkerAppOptions, workerApp } from "./worker-app.js";
 
 export interface ServiceAppOptions extends WorkerAppOptions {
-  readonly tenant: (name: string) => Api;
+  readonly tenant: (name: string) => SessionApi;
   /** In bytes. */
   readonly maxBody: number;
-  /** Requests a minute for each tenant, or 0 for no limit. */
+  /** Requests a minute for each tenant and each worker's key, or 0 for no limit. */
   readonly rateLimit: number;
 }
 
@@ -29,26 +31,53 @@ export function serviceApp(options: ServiceAppOptions): App {
     return c.json(document);
   });
 
-  app.use("/v1/*", async (c, next) => {
-    c.header("Cache-Control", "no-store");
-    c.set("tenant", await authenticate(c, options.database.db, options.token));
-    const seconds = secondsToWait(c.get("tenant"));
-    if (seconds === 0) return next();
+  function limit(c: Context, bucket: string): void {
+    const seconds = secondsToWait(bucket);
+    if (seconds === 0) return;
     c.header("Retry-After", String(seconds));
     throw new KeepfoldError("RATE_LIMITED", `over ${options.rateLimit} requests a minute; try again in ${seconds} s`);
+  }
+  const bodyOf = (c: Context, { body }: Operation) => body && readJson(c.req.raw, options.maxBody);
+  const mount = ({ method, path, reply }: Operation, answer: (c: Context) => Promise<unknown>) =>
+    app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
+      const answered = await answer(c);
+      return reply ? c.json(answered) : c.body(null, 204);
+    });
+
+  app.use("/v1/*", (c, next) => {
+    c.header("Cache-Control", "no-store");
+    return next();
+  });
+
+  // Ahead of the guard below, which keeps a worker's key from every other route, present or future.
+  for (const route of Object.values(SWARM_ROUTES)) {
+    mount(route, async (c) => {
+      const actor = await identify(c, options.database.db, options.token);
+      c.set("tenant", actor.tenant);
+      // A worker that runs wild must not use up the requests that its owner needs to stop it.
+      limit(c, actor.as ? `${actor.tenant}\n${actor.keyId}` : actor.tenant);
+      const { swarmId = "", workerId = "", attemptKey = "" } = c.req.param();
+      const call = { ref: { swarmId, workerId }, attemptKey, body: await bodyOf(c, route) };
+      return route.call(swarmApi(options.database, actor), call);
+    });
+  }
+
+  app.use("/v1/*", async (c, next) => {
+    c.set("tenant", await authenticate(c, options.database.db, options.token));
+    limit(c, c.get("tenant"));
+    return next();
   });
 
   for (const route of Object.values(ROUTES)) {
-    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
-      const reply = await route.call(options.tenant(c.get("tenant")), {
+    mount(route, async (c) =>
+      route.call(options.tenant(c.get("tenant")), {
         id: c.req.param("id") ?? "",
         ref: wholeNumber(c.req.param("ref") ?? ""),
         query: queryOf(c, route.query),
-        body: route.body && (await readJson(c.req.raw, options.maxBody)),
+        body: await bodyOf(c, route),
         idempotencyKey: headerText(c.req.header("idempotency-key")),
-      });
-      return route.reply ? c.json(reply) : c.body(null, 204);
-    });
+      }),
+    );
   }
   return app;
 }

@@ -1,14 +1,10 @@
 import { z } from "zod";
 import { FORMATS } from "../formats/detect.js";
+import type { SwarmApi } from "../handoff/swarm/api.js";
+import { name } from "../validate.js";
 
 // What the service takes and gives, the same in process, over HTTP and through the client.
 
-export const name = z
-  .string()
-  .min(1)
-  .max(200)
-  .refine((text) => text.isWellFormed() && !/\p{Cc}/u.test(text), "must not hold control characters");
-export const sessionId = name.refine((id) => id !== "." && id !== "..", "must not be a dot or two");
 const count = z.int().nonnegative();
 const format = z.enum(FORMATS.map((each) => each.name));
 const messages = z.array(z.custom<object>().meta({ type: "object" }));
@@ -71,8 +67,10 @@ export type Session = z.infer<typeof session>;
 export type Run = z.infer<typeof run>;
 type Of<Schema extends z.ZodType> = z.infer<Schema>;
 
-/** One tenant's view of the service. Another tenant's session is `NOT_FOUND`, like one that does not exist. */
-export interface Api {
+/** One tenant's view of the service. What is another tenant's is `NOT_FOUND`, like what does not exist. */
+export interface Api extends SessionApi, SwarmApi {}
+
+export interface SessionApi {
   /** Opening it again in the same scope changes nothing. In another scope that is a `CONFLICT`. */
   openSession(id: string, where: Scope): Promise<Session>;
   /** Resolves once the turn is durable. The same key with other messages is a `CONFLICT`. */

@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { type CarrierRef, carrierRef, type SwarmApi } from "../handoff/swarm/api.js";
+import { swarmApi } from "../handoff/swarm/swarm-api.js";
 import { openQueue } from "../queue/open-queue.js";
 import { type Database, openDatabase } from "../store/database.js";
 import { loadTokenizer } from "../tokens/tokenizer.js";
-import { type Api, name } from "./api.js";
+import { name, parse } from "../validate.js";
+import type { Api } from "./api.js";
 import { Appender } from "./append.js";
 import { Background } from "./background.js";
 import type { MemoryCompactor } from "./compactor.js";
@@ -10,12 +13,14 @@ import { engineCompactor } from "./engine-compactor.js";
 import type { Env } from "./env.js";
 import type { ServiceEvent, ServiceOptions } from "./options.js";
 import { remoteCompactor } from "./remote-compactor.js";
-import { parse, tenantApi } from "./tenant-api.js";
+import { tenantApi } from "./tenant-api.js";
 import { startWorker, type Worker } from "./worker.js";
 
 export interface Service {
-  /** The API as one tenant sees it. */
+  /** The API as one tenant's owner sees it. */
   tenant(name?: string): Api;
+  /** The API as one carrier of a swarm's worker sees it: with the rights of a worker's key. */
+  carrier(ref: CarrierRef, tenant?: string): SwarmApi;
   /** Starts folding in this process. Without a worker somewhere, runs stay queued. */
   startWorker(options?: { concurrency?: number | undefined }): Promise<Worker>;
   /** Resolves when the triggers and indexing that calls have set off are done. It does not wait for runs. */
@@ -96,7 +101,12 @@ export async function createService(options: ServiceOptions): Promise<Service> {
   }
   return {
     database,
-    tenant: (tenant = "default") => tenantApi(env, appender, parse("tenant", name, tenant)),
+    tenant: (tenant = "default") => ({
+      ...tenantApi(env, appender, parse("tenant", name, tenant)),
+      ...swarmApi(database, { tenant }),
+    }),
+    carrier: (ref, tenant = "default") =>
+      swarmApi(database, { tenant: parse("tenant", name, tenant), as: parse("carrier", carrierRef, ref) }),
     async startWorker({ concurrency = 4 } = {}) {
       const worker = await startWorker(env, parse("concurrency", z.int().min(1), concurrency, "INVALID_OPTION"));
       workers.push(worker);

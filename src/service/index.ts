@@ -1,4 +1,5 @@
 export { KeepfoldError } from "../error.js";
+export type { CarrierRef, SwarmApi, Transfer, TransferReceipt, WorkerRecord, WorkerRef } from "../handoff/swarm/api.js";
 export type { Consumer, Queue } from "../queue/queue.js";
 export type { Api, Run, Scope, Session } from "./api.js";
 export type { CompactorEvent, FoldInput, MemoryCompactor } from "./compactor.js";

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { z } from "zod";
-import { KeepfoldError, type KeepfoldErrorCode } from "../error.js";
-import type { Api } from "./api.js";
+import { name, parse, pathName } from "../validate.js";
+import type { SessionApi } from "./api.js";
 import * as schemas from "./api.js";
 import type { Appender } from "./append.js";
 import { contextOf } from "./context.js";
@@ -17,23 +16,11 @@ import { requestFold } from "./trigger.js";
 
 const LISTED_RUNS = 100;
 
-export function parse<Schema extends z.ZodType>(
-  what: string,
-  schema: Schema,
-  value: unknown,
-  code: KeepfoldErrorCode = "INVALID_INPUT",
-): z.infer<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  throw new KeepfoldError(code, `${[what, ...(issue?.path ?? [])].join(".")}: ${issue?.message}`);
-}
-
 /** Every method finds its session under the tenant's name, which is all that keeps tenants apart. */
-export function tenantApi(env: Env, appender: Appender, tenant: string): Api {
+export function tenantApi(env: Env, appender: Appender, tenant: string): SessionApi {
   const { database } = env;
   const { db } = database;
-  const checked = (id: string) => parse("id", schemas.sessionId, id);
+  const checked = (id: string) => parse("id", pathName, id);
   const find = (id: string) => findSession(db, tenant, checked(id));
   const within = (where: unknown) => ({ ...parse("scope", schemas.scope, where), tenant });
 
@@ -44,12 +31,7 @@ export function tenantApi(env: Env, appender: Appender, tenant: string): Api {
     },
 
     append: async (id, turn, key = randomUUID()) =>
-      appender.append(
-        tenant,
-        checked(id),
-        parse("turn", schemas.newTurn, turn),
-        parse("idempotency key", schemas.name, key),
-      ),
+      appender.append(tenant, checked(id), parse("turn", schemas.newTurn, turn), parse("idempotency key", name, key)),
 
     async turns(id, query = {}) {
       const { limit = 100, after = 0 } = parse("query", schemas.turnsQuery, query);

@@ -4,9 +4,10 @@ import type { Database, Dialect } from "./database.js";
 import { service } from "./migrations/0001-service.js";
 import { recall } from "./migrations/0002-recall.js";
 import { proxy } from "./migrations/0003-proxy.js";
+import { handoff } from "./migrations/0004-handoff.js";
 
 /** In order. A released migration never changes. */
-const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [service, recall, proxy];
+const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [service, recall, proxy, handoff];
 
 /** Brings the schema up to date in one transaction, which processes that start together take in turn. */
 export async function migrate(database: Database): Promise<void> {

@@ -75,6 +75,40 @@ export interface KeyRow {
   tenant: string;
   hash: string;
   created_at: number;
+  /** Whom a worker's key speaks for. All null on an owner's. */
+  swarm: string | null;
+  worker: string | null;
+  carrier: string | null;
+}
+
+export interface SwarmWorkerRow {
+  key: Generated<number>;
+  tenant: string;
+  swarm: string;
+  id: string;
+  carrier: string;
+  /** From 1. Rises with every transfer. */
+  epoch: number;
+  /** What the gate reads, less the checkpoint. */
+  status: string;
+  checkpoint_hash: string | null;
+  checkpoint: string;
+}
+
+export interface TransferRow {
+  key: Generated<number>;
+  worker: number;
+  attempt_key: string;
+  source_carrier: string;
+  target_carrier: string;
+  source_epoch: number;
+  capsule_hash: string;
+  /** One that is pending past `expires_at` has expired. */
+  status: "pending" | "approved" | "superseded";
+  created_at: number;
+  expires_at: number;
+  receipt: string;
+  capsule: string;
 }
 
 export interface QueueRow {
@@ -126,6 +160,8 @@ export interface Schema extends ProxySchema {
   memories: MemoryRow;
   runs: RunRow;
   api_keys: KeyRow;
+  swarm_workers: SwarmWorkerRow;
+  transfers: TransferRow;
   queue: QueueRow;
   archives: ArchiveRow;
   originals: OriginalRow;
