@@ -53,8 +53,9 @@ const entryLine = ({ text, replied, ...entry }: Note["entries"][number]): string
 /** An ordinary note quotes reasoning and output. Of its names, only what the agent changed is surely not from them. */
 function spokenLines({ entries, listing }: Note): string[] {
   const spoken = entries.flatMap((entry) => {
-    if (entry.voice === "user") return { ...entry, text: usersWords(entry.text).join("\n") };
-    return ["pin", "summary", "assistant", "plan"].includes(entry.voice) ? entry : [];
+    if (entry.voice === "user" || entry.voice === "summary")
+      return { ...entry, text: usersWords(entry.text).join("\n") };
+    return ["pin", "assistant", "plan"].includes(entry.voice) ? entry : [];
   });
   const tally = new NameTally(EMPTY_DIGEST, 0);
   readNames("files", listing.get("files") ?? "", 0, tally);

@@ -16,7 +16,7 @@ const SUMMARY_HEADINGS = { CALLER: SUMMARY, ENGINE: `${SUMMARY}, excerpted by ke
 
 const LINE_BREAK = /\r\n|[\r\v\f\u0085\u2028\u2029]/g;
 /** What a reviewer cannot see and a model can. Joiners stay inside scripts and emoji that need them. */
-const INVISIBLE = /(?![\u200c\u200d])[\p{Cf}\u0080-\u009f\u{e0100}-\u{e01ef}]|(?<![^\p{ASCII}\p{Cf}])[\u200c\u200d]/gu;
+const INVISIBLE = /[^\P{Cf}\p{Join_C}]|[\x80-\x9f]|[\u{e0100}-\u{e01ef}]|(?<![^\p{ASCII}\p{Cf}])\p{Join_C}/gu;
 
 /** With one kind of line break and nothing hidden. */
 export const plainText = (text: string): string => text.replace(LINE_BREAK, "\n").replace(INVISIBLE, "");

@@ -19,6 +19,8 @@ const PASTED =
   /^(?:The user ran a command \(|I ran the following shell command:|Result of calling the \w+ tool|<(?:user_shell_command|local-command-stderr|teammate-message|ide_selection)\b)/m;
 /** The same, where the pasted text goes on in the message's later parts. */
 const PASTED_IN_PARTS = /^(?:--- Content from referenced files ---|Called the \w+ tool with the following input)/m;
+/** In Claude Code's summary: the model's working, and an order to go on with the last task. */
+const AROUND_SUMMARY = /^Analysis:\n[\s\S]{0,50000}?^Summary:\n|^Please continue the conversation from where .*/gm;
 /** Tells the digest that a command was answered, and nothing more. */
 const NO_OUTPUT = "<output></output>";
 
@@ -69,6 +71,7 @@ export function usersWords(text: string, before?: Message): string[] {
     const isOwnTag = segment.origin === "standing" && segment.key === segment.text;
     if (segment.origin !== "user" && segment.origin !== "summary" && !isOwnTag) return [];
     const own = segment.text.split(PASTED, 1)[0]?.split(PASTED_IN_PARTS, 1)[0] ?? "";
-    return redactSecrets(plainText(own)) || [];
+    const plain = plainText(own);
+    return redactSecrets(segment.origin === "summary" ? plain.replace(AROUND_SUMMARY, "") : plain) || [];
   });
 }
