@@ -27,7 +27,7 @@ test("stored conversations need the token, and the proxy's own Host and Origin",
   const upstream = await plainUpstream();
   const proxy = await proxyFor(upstream.url);
   const authorization = `Bearer ${proxy.inspectorUrl.split("#token=")[1]}`;
-  const status = async (headers: object) => (await proxy.call("/_keepfold/api/sessions", undefined, headers)).status;
+  const status = async (headers: object) => (await proxy.call("/_keepfold/data/overview", undefined, headers)).status;
   expect(await status({ authorization, origin: proxy.url })).toBe(200);
   expect(await status({})).toBe(401);
   expect(await status({ authorization, host: "rebound.example" })).toBe(403);
@@ -79,7 +79,7 @@ test("the command refuses to start where it would have to guess or would be open
     "proxy --upstream localhost:8000": "an http or https URL",
     [`proxy --upstream ${url.replace("//", "//me:secret@")}`]: "no password",
     [`proxy --upstream ${url} --host 0.0.0.0`]: "set KEEPFOLD_TOKEN",
-    [`proxy --upstream ${url} --summarizer nobody:model`]: "nobody",
+    [`proxy --upstream ${url} --summarizer nobody:model`]: "provider:model",
     [`proxy --upstream ${url} --budget 0`]: "budget",
   };
   for (const [args, why] of Object.entries(cases)) {

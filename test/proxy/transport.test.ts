@@ -126,7 +126,10 @@ test("a compressed answer passes unchanged, and is still read", async () => {
 describe("a stream", () => {
   async function streaming(path: string, body: object, first: string) {
     let source!: ServerResponse;
-    const upstream = await plainUpstream((response) => (source = response).writeHead(200, SSE_TYPE).write(first));
+    const upstream = await plainUpstream((response) => {
+      source = response;
+      response.writeHead(200, SSE_TYPE).write(first);
+    });
     const proxy = await proxyFor(upstream.url);
     const client = await proxy.open(path, body);
     const chunks = client[Symbol.asyncIterator]();
