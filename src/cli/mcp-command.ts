@@ -16,8 +16,9 @@ export function addMcpCommand(program: Command): void {
     options,
     examples,
   ).action(async (flags, command: Command) => {
-      // A mistyped location would become an empty database. The default may simply not have been used yet.
-      if (command.getOptionValueSource("db") !== "default") await (await import("./recall-source.js")).withStore(flags.db, async () => {});
-      await (await import("./mcp.js")).runMcp(flags);
-    });
+    // A mistyped location would become an empty database. The default may simply not have been used yet.
+    if (command.getOptionValueSource("db") !== "default")
+      await (await import("./recall-source.js")).withStore(flags.db, async () => {});
+    await (await import("./mcp.js")).runMcp(flags);
+  });
 }

@@ -5,8 +5,9 @@ import { createLog } from "../http/log.js";
 import type { Totals } from "../proxy/books.js";
 import { startProxy } from "../proxy/start-proxy.js";
 import { planRun } from "../run/run-client.js";
-import { describeLocation, isPostgresUrl } from "../store/database.js";
+import { isPostgresUrl } from "../store/database.js";
 import { readText, statOf } from "./files.js";
+import { describeStorage } from "./proxy.js";
 import { type ProxyFlags, proxyOptionsOf } from "./proxy-flags.js";
 import { number, percent, plural, printable } from "./terminal.js";
 
@@ -27,8 +28,7 @@ export async function runClient(command: readonly string[], flags: Flags): Promi
   const { log, warnings } = heldLog(flags.logFile);
   const proxy = await startProxy({ ...options, upstream: run.upstream, run: randomUUID(), log });
   try {
-    const kept = `${flags.originals ? "originals" : "folds"} are kept in ${describeLocation(flags.db)}`;
-    say(`forwarding to ${run.upstream.host}; ${flags.dryRun ? "nothing is changed or kept" : kept}`);
+    say(`forwarding to ${run.upstream.host}. ${describeStorage(flags)}`);
     if (process.stderr.isTTY && !flags.dryRun) say(`inspector at ${proxy.inspectorUrl}`);
     process.exitCode = await run.start(proxy.url, mcpScriptFor(flags));
   } finally {

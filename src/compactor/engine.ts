@@ -12,8 +12,9 @@ import { type RoleOf, toolRoles } from "../transcript/tool-roles.js";
 import { requireBudget } from "./budget.js";
 import { type Folds, type Owner, scopeOf } from "./folds.js";
 import { Gauge, measurePreamble } from "./gauge.js";
+import { recallOnOffer } from "./offers-recall.js";
 import type { CompactOptions, CompactorOptions, RequestOptions } from "./options.js";
-import { keepOriginals, offersRecall } from "./originals.js";
+import { keepOriginals } from "./originals.js";
 import { type FoldSources, passOn, settle } from "./settle.js";
 import type { Summaries } from "./summaries.js";
 import type { TranscriptCache } from "./transcript-cache.js";
@@ -115,7 +116,7 @@ export class Engine {
       keepTailRatio: options.keepTailRatio ?? 0.35,
       oversize: options.oversize ?? "shorten",
       pins: options.pins?.filter((pin) => pin.trim()) ?? [],
-      canRecall: store !== undefined && (options.canRecall ?? offersRecall(envelope)),
+      ...(store && recallOnOffer(envelope, options.canRecall)),
       protection: {
         roleOf: this.#roleOf,
         protectedTools: options.protectedTools ?? [],

@@ -21,8 +21,6 @@ export function recallOnOffer(
   return { canRecall: said ?? needsHandle, needsHandle };
 }
 
-export const offersRecall = (envelope: Envelope): boolean => recallOnOffer(envelope).canRecall === true;
-
 function declarationsIn(entry: unknown): JsonObject[] {
   const tool = asObject(entry);
   const inner = tool.functionDeclarations ?? tool.function_declarations ?? tool.function ?? tool.tools;

@@ -18,5 +18,3 @@ export async function keepOriginals(store: Originals, fold: Fold, messages: read
     throw new KeepfoldError("UNAVAILABLE", `cannot store the originals: ${messageOf(cause)}`, { cause });
   }
 }
-
-export { offersRecall } from "./offers-recall.js";

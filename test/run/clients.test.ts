@@ -53,20 +53,40 @@ describe("Claude Code", () => {
     ["obeys the variable", "/opt/claude", sets("env"), at("env")],
     ["puts .claude.json above it", "claude", { ...sets("env"), files: { "/h/.claude.json": sets("old") } }, at("old")],
     ["puts settings above it", "claude", { ...sets("env"), files: user }, at("user")],
-    ["follows its folder", "claude", { env: { CLAUDE_CONFIG_DIR: "/c" }, files: { ...user, "/c/settings.json": sets("c") } }, at("c")],
+    [
+      "follows its folder",
+      "claude",
+      { env: { CLAUDE_CONFIG_DIR: "/c" }, files: { ...user, "/c/settings.json": sets("c") } },
+      at("c"),
+    ],
     ["puts a trusted project's above the user's", "claude", { files: { ...project, ...trust } }, at("project")],
     ["does not follow an untrusted project", "claude", { files: project }, /trust this folder/],
     ["puts local settings above those", "claude -p hi", { files: local }, at("local")],
     ["leaves out sources", "claude --setting-sources=user", { files: local }, at("user")],
-    ["puts the flag above all", "claude --settings s.json", { files: { ...local, "/h/app/s.json": sets("flag") } }, at("flag")],
+    [
+      "puts the flag above all",
+      "claude --settings s.json",
+      { files: { ...local, "/h/app/s.json": sets("flag") } },
+      at("flag"),
+    ],
     ["refuses a missing file", "claude --settings s.json", {}, /no settings file at \/h\/app\/s.json/],
-    ["leaves policy alone", "claude", { files: { "/etc/claude-code/managed-settings.json": sets("it") }, upstream: at("x") }, /nothing may override/],
+    [
+      "leaves policy alone",
+      "claude",
+      { files: { "/etc/claude-code/managed-settings.json": sets("it") }, upstream: at("x") },
+      /nothing may override/,
+    ],
     ["refuses Vertex", "claude", vertex, /CLAUDE_CODE_USE_VERTEX is set.*--upstream/],
     ["doubts a profile", "claude", { files: profile }, /profile has a base_url/],
     ["refuses to be left behind", "claude --bg", {}, /outlive/],
     ["keeps its key from another provider", "claude", { upstream: "openai" }, /must not go to api.openai.com/],
     ["keeps a gateway's key from Anthropic", "claude", { files: user, upstream: "anthropic" }, /must not go/],
-    ["does not quote a broken file", "claude", { files: { "/h/.claude/settings.json": "sk-1" } }, /settings.json is not valid JSON$/],
+    [
+      "does not quote a broken file",
+      "claude",
+      { files: { "/h/.claude/settings.json": "sk-1" } },
+      /settings.json is not valid JSON$/,
+    ],
   ]);
 
   it("points another mode by its own variable, given an upstream", async () => {
@@ -93,7 +113,12 @@ describe("Codex", () => {
   routes([
     ["goes to the API with a key", "codex", { says: "API key configured - ***" }, "https://api.openai.com/v1"],
     ["goes to ChatGPT with that login", "codex", chatgpt, "https://chatgpt.com/backend-api/codex"],
-    ["prefers exec's own key", "codex exec hi", { ...chatgpt, env: { CODEX_API_KEY: "k" } }, "https://api.openai.com/v1"],
+    [
+      "prefers exec's own key",
+      "codex exec hi",
+      { ...chatgpt, env: { CODEX_API_KEY: "k" } },
+      "https://api.openai.com/v1",
+    ],
     ["needs a login", "codex", { says: "Not logged in" }, /codex login/],
     ["doubts a variable that it may ignore", "codex", { env: { OPENAI_BASE_URL: at("env") } }, /only some versions/],
     ["follows the user's provider, and not the project's", "codex", { files }, at("user")],
@@ -114,13 +139,20 @@ describe("Codex", () => {
 });
 
 describe("Gemini CLI", () => {
-  const login = (type: string) => ({ "/h/.gemini/settings.json": `// mine\n{"security":{"auth":{"selectedType":"${type}"}}}` });
+  const login = (type: string) => ({
+    "/h/.gemini/settings.json": `// mine\n{"security":{"auth":{"selectedType":"${type}"}}}`,
+  });
   const files = login("gemini-api-key");
   const dotenv = `GOOGLE_GEMINI_BASE_URL="${at("file")}"\r\n`;
   routes([
     ["goes to Google by default", "gemini", { files }, "https://generativelanguage.googleapis.com/"],
     ["reads the user's .env", "gemini", { files: { ...files, "/h/.gemini/.env": dotenv } }, at("file")],
-    ["puts the variable above it", "gemini", { files: { ...files, "/h/.env": dotenv }, env: { GOOGLE_GEMINI_BASE_URL: at("env") } }, at("env")],
+    [
+      "puts the variable above it",
+      "gemini",
+      { files: { ...files, "/h/.env": dotenv }, env: { GOOGLE_GEMINI_BASE_URL: at("env") } },
+      at("env"),
+    ],
     ["doubts a project's .env", "gemini", { files: { ...files, "/h/app/.env": dotenv } }, /may or may not/],
     ["refuses Vertex", "gemini", { files: login("vertex-ai") }, /Vertex AI/],
     ["refuses a Google login", "gemini", { files: login("oauth-personal") }, /an API of its own/],
@@ -134,7 +166,12 @@ describe("opencode", () => {
   routes([
     ["follows its model's provider", "opencode", { says }, at("own")],
     ["follows -m", "opencode run -m anthropic/m", { says }, "https://api.anthropic.com/v1"],
-    ["follows the last model", "opencode", { says: "{}", files: recent, env: { OPENAI_BASE_URL: at("env") } }, at("env")],
+    [
+      "follows the last model",
+      "opencode",
+      { says: "{}", files: recent, env: { OPENAI_BASE_URL: at("env") } },
+      at("env"),
+    ],
     ["needs a provider", "opencode", { says: "{}" }, /give it -m/],
     ["needs its URL", "opencode -m other/m", { says }, /no options.baseURL/],
     ["refuses a subscription", "opencode -m openai/m", { says, files: oauth }, /chooses the address/],

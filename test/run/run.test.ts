@@ -72,12 +72,18 @@ describe("keepfold run", () => {
     expect(readFileSync(join(home, "log"), "utf8")).toContain('"level":"info"');
   });
 
-  it.each(["--no-mcp", "--no-originals", "--dry-run"])("passes arguments and the exit code on, and with %s adds none", async (flag) => {
-    const args = ["-p", "$(echo a) `b` 'c' *", "", "--help", "--", "--budget"];
-    const { code, seen, stderr } = await (await setUp()).run([flag, "--", "claude", ...args], { EXIT: "7", no_proxy: "a.example" });
-    expect([code, seen]).toEqual([7, { args, NO_PROXY: "a.example,127.0.0.1" }]);
-    expect(stderr).toContain("no request to a model came through");
-  });
+  it.each(["--no-mcp", "--no-originals", "--dry-run"])(
+    "passes arguments and the exit code on, and with %s adds none",
+    async (flag) => {
+      const args = ["-p", "$(echo a) `b` 'c' *", "", "--help", "--", "--budget"];
+      const { code, seen, stderr } = await (await setUp()).run([flag, "--", "claude", ...args], {
+        EXIT: "7",
+        no_proxy: "a.example",
+      });
+      expect([code, seen]).toEqual([7, { args, NO_PROXY: "a.example,127.0.0.1" }]);
+      expect(stderr).toContain("no request to a model came through");
+    },
+  );
 
   it.each([
     ["SIGTERM", 143],
