@@ -98,6 +98,8 @@ export interface Cost {
   readonly usage: "reported" | "partly reported" | "estimated";
   readonly folded: Bill;
   readonly full: Bill;
+  /** Requests that would not fit the model's window without folds. They cost the same in both bills. */
+  readonly overflows: number;
   readonly assumptions: readonly string[];
 }
 

@@ -15,9 +15,3 @@ export const NO_PRICE =
   "A model's price is not known, so costs are relative: a cache read counts as 0.1 input tokens, a write as 1.25 and an output token as 5.";
 
 export const NO_DETOURS = "The agent is taken to act the same either way. Files that it reads again would cost more.";
-
-/** Says so where the bill without folds includes requests that no provider would have taken. */
-export const overflowsOf = (count: number): string[] =>
-  count > 0
-    ? [`Without folds, ${count} of the requests would not fit the model's window. They are priced as if they did.`]
-    : [];

@@ -3,11 +3,12 @@ import { RELATIVE, type Tariff, tariffOf, type Usage } from "../replay/prices.js
 import type { ExchangeRow } from "../store/proxy-schema.js";
 import { windowOf } from "../tokens/window.js";
 import type { Bill, Cost } from "./data.js";
-import { charge, NO_DETOURS, NO_PRICE, overflowsOf } from "./ledger.js";
+import { charge, NO_DETOURS, NO_PRICE } from "./ledger.js";
 
 type Counts = "prompt_tokens" | "cache_read_tokens" | "cache_write_tokens" | "output_tokens";
 
-export interface Priced extends Pick<ExchangeRow, Counts | "status" | "tokens_before" | "tokens_after" | "fold_hash"> {
+export interface Priced
+  extends Pick<ExchangeRow, Counts | "status" | "tokens_before" | "tokens_after" | "fold_hash" | "budget"> {
   readonly model: string | null;
   /** Where the request made a fold. */
   readonly made?: { readonly summary?: Report["summary"]; readonly summarizer?: string | undefined } | undefined;
@@ -33,10 +34,13 @@ export async function proxyCost(exchanges: readonly Priced[]): Promise<Cost | st
 
   const [folded, full]: [Bill, Bill] = [{}, {}];
   let overflows = 0;
-  for (const { model, sent, unfolded } of compare(answered)) {
+  for (const { model, budget, sent, unfolded } of compare(answered)) {
     charge(folded, tariffFor(model), sent);
-    charge(full, tariffFor(model), unfolded);
-    if (unfolded !== sent && promptOf(unfolded) > (windows.get(model) ?? Number.POSITIVE_INFINITY)) overflows++;
+    // A budget above the listed window means that the user has a larger one.
+    const window = Math.max(budget, windows.get(model) ?? Number.POSITIVE_INFINITY);
+    const fits = unfolded === sent || promptOf(unfolded) <= window;
+    charge(full, tariffFor(model), fits ? unfolded : sent);
+    if (!fits) overflows++;
   }
   let borrowsPrice = false;
   for (const { model, by, inputTokens: input, outputTokens: output } of spends) {
@@ -51,6 +55,7 @@ export async function proxyCost(exchanges: readonly Priced[]): Promise<Cost | st
     usage: unreported === 0 ? "reported" : unreported < answered.length ? "partly reported" : "estimated",
     folded,
     full,
+    overflows,
     assumptions: [
       isPriced
         ? "Prices are today's list prices, with cache writes at the shortest lifetime. A subscription is billed otherwise."
@@ -59,7 +64,7 @@ export async function proxyCost(exchanges: readonly Priced[]): Promise<Cost | st
         `${unreported} of ${answered.length} answers reported no usage. They are priced from keepfold's own count, with a cache that never expires.`,
       "Without folds, each request is taken to be larger by what was folded, and to hit the cache as it really did. At a fold, it gets the session's best hit rate.",
       borrowsPrice && "The summariser's price is not known, so it is charged as the agent's model is.",
-      ...overflowsOf(overflows),
+
       NO_DETOURS,
     ].filter((text) => text !== false),
   };
@@ -78,18 +83,23 @@ function compare(exchanges: readonly Priced[]) {
     const whole = Math.round((promptOf(sent) * exchange.tokens_before) / (exchange.tokens_after || 1));
     // The share of the request before it that the cache still held.
     const hit = cached ? Math.min(1, sent.cacheRead / cached) : undefined;
-    return { model: exchange.model, isFolded: exchange.fold_hash !== null, sent, whole, hit };
+    return { ...exchange, sent, whole, hit };
   });
   const bestHit = requests.reduce<number | undefined>(
     (best, { hit }) => (hit === undefined ? best : Math.max(best ?? 0, hit)),
     undefined,
   );
 
-  return requests.map(({ model, isFolded, sent, whole, hit = bestHit ?? 1 }, at) => {
-    if (!isFolded) return { model, sent, unfolded: sent };
+  return requests.map(({ model, budget, fold_hash, sent, whole, hit = bestHit ?? 1 }, at) => {
+    if (fold_hash === null) return { model, budget, sent, unfolded: sent };
     const cacheRead = Math.min(whole, Math.max(sent.cacheRead, Math.round(hit * (requests[at - 1]?.whole ?? 0))));
     const input = sent.cacheWrite > 0 ? Math.min(sent.input, whole - cacheRead) : whole - cacheRead;
-    return { model, sent, unfolded: { input, cacheRead, cacheWrite: whole - cacheRead - input, output: sent.output } };
+    return {
+      model,
+      budget,
+      sent,
+      unfolded: { input, cacheRead, cacheWrite: whole - cacheRead - input, output: sent.output },
+    };
   });
 }
 

@@ -10,7 +10,7 @@ import type { Session as Replayed } from "../replay/session.js";
 import { addKinds, type Kinds } from "../tokens/kinds.js";
 import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { type Bill, type FoldMark, NOW, type Recorded, type Step, type View } from "./data.js";
-import { charge, NO_DETOURS, NO_PRICE, overflowsOf } from "./ledger.js";
+import { charge, NO_DETOURS, NO_PRICE } from "./ledger.js";
 import { keptSince, remarksOn, spansOf } from "./spans.js";
 
 export interface Settings extends Pick<CompactOptions, "tokenizer"> {
@@ -34,6 +34,7 @@ export async function recordSession(replayed: Replayed, settings: Settings): Pro
     bill: {} as Bill,
   });
   const [full, folded] = [laneOf(), laneOf(emptyScore("keepfold", budget))];
+  const window = Math.max(budget ?? 0, replayed.limit?.window ?? Number.POSITIVE_INFINITY);
   const whole = none(replayed);
   const policy = budget ? folding(replayed, tokenizer)(budget) : whole;
 
@@ -42,7 +43,7 @@ export async function recordSession(replayed: Replayed, settings: Settings): Pro
   const views: Record<string, View> = {};
   let view: View = { note: "", spans: [], remarks: [] };
   let kinds: Kinds = {};
-  let counted = 0;
+  let [counted, overflows] = [0, 0];
   for (const end of responses) {
     const sent = await policy(end);
     const sizes = { full: full.scorer.add(await whole(end), []), folded: folded.scorer.add(sent, []) };
@@ -52,8 +53,10 @@ export async function recordSession(replayed: Replayed, settings: Settings): Pro
       steps.push({ ...step, kinds: {}, failure: `refused: ${sent.refusal}` });
       continue;
     }
+    const fits = !sent.result?.fold || step.full <= window;
+    if (!fits) overflows++;
     for (const [{ bill }, size] of [
-      [full, sizes.full],
+      [full, fits ? sizes.full : sizes.folded],
       [folded, sizes.folded],
     ] as const) {
       if (size)
@@ -94,11 +97,12 @@ export async function recordSession(replayed: Replayed, settings: Settings): Pro
         usage: "estimated",
         folded: folded.bill,
         full: full.bill,
+        overflows,
         assumptions: [
           "This is a replay, so no provider reported any of it. The cache never expires, output is not priced, and no summariser was called.",
           ...(settings.tariff ? [] : [NO_PRICE]),
           ...(refusals > 0 ? [`${refusals} refused requests are left out of both columns.`] : []),
-          ...overflowsOf(full.score.overflows),
+
           ...settings.caveats,
           NO_DETOURS,
         ],

@@ -5,7 +5,7 @@ import { addKinds, type Kind, type Kinds } from "../tokens/kinds.js";
 import { Meter } from "../tokens/meter.js";
 import { profileOf } from "../tokens/model-profile.js";
 import { Scale } from "../tokens/scale.js";
-import { type FoldMark, NOW, type Step } from "./data.js";
+import type { FoldMark, Step } from "./data.js";
 
 const PAGE = 200;
 const CHARACTERS_PER_TOKEN = 4;
@@ -48,38 +48,31 @@ interface State {
 }
 
 /**
- * A step for each turn, and one for the present. The service keeps only the newest memory, so an earlier fold is taken
+ * A step for each turn, the last being the present. The service keeps only the newest memory, so an earlier fold is taken
  * to have reached the turn before the newest at its time, with a memory of today's size.
  */
 export function stepsOf({ turns, sizes }: Awaited<ReturnType<typeof measureRecord>>, state: State) {
   const { foldTimes, folded, carried, note } = state;
   const steps: Step[] = [];
   const folds: FoldMark[] = [];
+  const through = (step: number) => turns[step]?.messages ?? 0;
   let [from, passed] = [0, 0];
   let active: Kinds = {};
   for (const [step, turn] of turns.entries()) {
+    const isLast = step === turns.length - 1;
     const before = passed;
-    while ((foldTimes[passed] ?? Number.POSITIVE_INFINITY) < turn.at) passed++;
-    const reach = passed > before ? Math.min(folded, turns[step - 2]?.messages ?? 0) : from;
-    if (reach > from) folds.push({ step });
-    active = sum(
-      reach > from
-        ? sizes.slice(reach, turn.messages)
-        : [active, ...sizes.slice(turns[step - 1]?.messages ?? 0, turn.messages)],
-    );
+    while (passed < foldTimes.length && (isLast || (foldTimes[passed] ?? 0) < turn.at)) passed++;
+    const reach = isLast ? folded : passed > before ? Math.min(folded, through(step - 2)) : from;
+    // A fold that took nothing from this session was another's in its scope.
+    if (reach > from) for (const _ of foldTimes.slice(before, passed)) folds.push({ step });
+    if (isLast) active = sum([...carried.map((number) => sizes[number] ?? {}), ...sizes.slice(folded)]);
+    else if (reach > from) active = sum(sizes.slice(reach, turn.messages));
+    else active = sum([active, ...sizes.slice(through(step - 1), turn.messages)]);
     from = reach;
-    steps.push({ at: turn.at, kinds: { ...map(active, Math.round), note: passed > 0 ? note : 0 }, full: turn.tokens });
+    const kinds = { ...map(active, Math.round), note: isLast || passed > 0 ? note : 0 };
+    steps.push({ at: turn.at, kinds, full: turn.tokens });
   }
-  const last = turns.at(-1);
-  if (!last) return { steps, folds };
-  if (passed < foldTimes.length && folded > from) folds.push({ step: steps.length - 1 });
-  const now = sum([...carried.map((number) => sizes[number] ?? {}), ...sizes.slice(folded)]);
-  steps[steps.length - 1] = { at: last.at, kinds: { ...map(now, Math.round), note }, full: last.tokens };
-  const marks = [...new Set(folds.map(({ step }) => step))];
-  return {
-    steps,
-    folds: marks.map((step, at): FoldMark => ({ step, view: at === marks.length - 1 ? NOW : undefined })),
-  };
+  return { steps, folds };
 }
 
 const entriesOf = (kinds: Kinds) => Object.entries(kinds) as [Kind, number][];

@@ -6,7 +6,14 @@ import { type Priced, proxyCost } from "../../src/inspector/proxy-cost.js";
 
 function exchange(prompt: number, read: number, more: Partial<Priced> = {}): Priced {
   return {
-    ...{ model: "claude-sonnet-4-5", status: 200, fold_hash: null, tokens_before: prompt, tokens_after: prompt },
+    ...{
+      model: "claude-sonnet-4-5",
+      status: 200,
+      budget: 120_000,
+      fold_hash: null,
+      tokens_before: prompt,
+      tokens_after: prompt,
+    },
     ...{ prompt_tokens: prompt, cache_read_tokens: read, cache_write_tokens: prompt - read, output_tokens: 0 },
     ...more,
   };
@@ -40,6 +47,11 @@ it("gives no cache to a client that uses none, and scales its own counts to the 
   const high = { ...FOLD, ...plain, tokens_before: 120_000, tokens_after: 40_000 };
   const { full } = await costOf(exchange(70_000, 0, plain), exchange(80_000, 0, plain), exchange(30_000, 0, high));
   expect(full).toEqual({ input: { tokens: 240_000, amount: expect.closeTo(0.72, 9) } });
+});
+
+it("claims no saving against a request that the model could not have taken", async () => {
+  const cost = await costOf(...OPENING, exchange(30_000, 0, { ...FOLD, tokens_before: 900_000 }));
+  expect(cost).toMatchObject({ overflows: 1, full: cost.folded });
 });
 
 it("adds what the summariser spent, also where it failed, at its own price if that is known", async () => {

@@ -51,6 +51,17 @@ it("ends at the size that inspect prints, in a private file that carries its lib
   }
 });
 
+it("claims no saving against requests that are over the model's window", async () => {
+  const { steps, cost } = (await pageOf("inspect --model gpt-4 --budget 6k", EXAMPLE)).recorded.session;
+  const { overflows, folded, full } = cost as Cost;
+  const tokensIn = (bill: Bill) => sum(Object.values(bill).map(({ tokens }) => tokens));
+  const fitting = steps.filter((each) => each.full <= 8192);
+  expect(overflows).toBe(steps.length - fitting.length);
+  expect(tokensIn(full) - tokensIn(folded)).toBe(
+    sum(fitting.map((each) => each.full - sum(Object.values(each.kinds)))),
+  );
+});
+
 it("keeps the digits of a long number", async () => {
   const request = toRequest("anthropic", [
     user("Go"),

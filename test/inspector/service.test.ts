@@ -56,7 +56,7 @@ onEachDatabase((fresh) => {
     expect(await read(`original?${AT}&index=10&offset=0`)).toEqual({ text, next: null });
     const { steps, folds } = await read<Session>("session?session=s");
     const { user = 0, assistant = 0, note } = steps[5]?.kinds ?? {};
-    expect(folds).toEqual([{ step: 5, view: "now" }]);
+    expect(folds).toEqual([{ step: 5 }]);
     expect(note).toBe((await api.memory("s")).tokens);
     expect(Math.abs(user + assistant - ((steps[5]?.full ?? 0) - (steps[3]?.full ?? 0)))).toBeLessThanOrEqual(1);
 

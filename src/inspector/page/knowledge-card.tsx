@@ -19,7 +19,7 @@ function choicesIn({ folds, steps, unit }: Session) {
   const earlier = folds.flatMap(({ step, view }, at) => {
     const [before, after] = [steps[step - 1], steps[step]].map((each) => short(totalOf(each?.kinds ?? {})));
     const label = `Fold ${at + 1}, at ${unit} ${number(step + 1)}: ${step > 0 ? `${before} → ` : ""}${after}`;
-    return view && view !== NOW ? { view, label } : [];
+    return view ? { view, label } : [];
   });
   return [...earlier, { view: NOW, label: "Latest" }];
 }

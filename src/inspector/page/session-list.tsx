@@ -45,9 +45,11 @@ export function SessionList({ overview: { sessions, hasMore, comparison }, chose
               aria-current={session.id === chosen ? "page" : undefined}
             >
               <strong>{session.title}</strong>
-              <small>{session.detail}</small>
               <small>
-                {session.isFailing && <span class="tag failed">failing</span>} {plural(session.messages, "message")}
+                {session.isFailing && <span class="tag failed">failing</span>} {session.detail}
+              </small>
+              <small>
+                {plural(session.messages, "message")}
                 {session.at !== undefined && ` · ${moment(session.at)}`}
               </small>
             </a>

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { NOW, type Source } from "../data.js";
 import { CostCard } from "./cost-card.js";
 import { useAnswer } from "./hooks.js";
@@ -20,11 +20,13 @@ interface Props {
 export function SessionPage({ source, id, stamp, isDark, refresh }: Props) {
   const { value: session, error } = useAnswer(() => source.session({ session: id }), [stamp]);
   const [view, setView] = useState(NOW);
+  const hasFailed = useRef(false);
   if (!session) return error ? <Problem what="read this session" error={error} /> : <p class="empty">Reading…</p>;
 
   const retry = async () => source.retry?.({ session: id }).finally(refresh);
   const runs = session.runs && <RunsCard key="runs" runs={session.runs} retry={retry} />;
-  const needsAttention = session.runs?.some(({ diagnostic, status }) => diagnostic && status !== "superseded");
+  // Runs that failed come first, and stay there after a retry so that its outcome can be seen.
+  hasFailed.current ||= session.runs?.at(-1)?.status === "failed";
   return (
     <>
       <Problem what="read this session again" error={error} />
@@ -33,10 +35,10 @@ export function SessionPage({ source, id, stamp, isDark, refresh }: Props) {
         <p>{session.facts.join(" · ")}</p>
       </div>
       <Tiles session={session} />
-      {needsAttention && runs}
+      {hasFailed.current && runs}
       {session.steps.length > 0 && <SizeCard {...{ session, view, isDark }} onView={setView} />}
       <KnowledgeCard {...{ source, session, stamp }} place={{ session: id, view }} onView={setView} />
-      {!needsAttention && runs}
+      {!hasFailed.current && runs}
       <CostCard cost={session.cost} />
     </>
   );

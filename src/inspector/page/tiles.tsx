@@ -23,7 +23,11 @@ export function Tiles({ session: { steps, folds, unit, cost } }: { session: Sess
         value={short(sent)}
         detail={last?.budget ? `tokens, of a budget of ${short(last.budget)}` : "tokens"}
       />
-      <Tile name="Whole history" value={short(full)} detail={`tokens, ${share}`} />
+      <Tile
+        name="Whole history"
+        value={short(full)}
+        detail={typeof cost !== "string" && cost.overflows > 0 ? "tokens, over the model's window" : `tokens, ${share}`}
+      />
       <Tile
         name="Folds"
         value={number(folds.length)}
