@@ -8,6 +8,7 @@ import {
   message,
   opaque,
   readContent,
+  text,
   textBlock,
   textOrBlank,
   textsIn,
@@ -91,7 +92,9 @@ function readPart(part: JsonObject, block: Path, byModel: boolean): Part | Part[
       return { kind: "approval", id: asString(part.approvalId), block };
   }
   if (!/^(?:image|file|media|reasoning-file)/.test(type)) return opaque(part, block);
-  const data = part.image ?? asObject(part.data).data ?? part.data ?? part.url;
+  const inline = asObject(part.data);
+  if (inline.type === "text") return text(inline.text, block, [...block, "data", "text"]);
+  const data = part.image ?? inline.data ?? part.data ?? part.url;
   const media = measureMedia(data, type.startsWith("image") ? "image" : asString(part.mediaType));
   return { ...media, block, slot: fixed || type === "reasoning-file" ? undefined : { path: block, encode: textBlock } };
 }
