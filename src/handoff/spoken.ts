@@ -62,7 +62,8 @@ export function spokenParts(messages: readonly Message[], format: FormatName, ro
   });
 }
 
-const withoutReasoning = (text: string) => text.replace(INLINE_REASONING, "").replace(UNOPENED_REASONING, "");
+export const withoutReasoning = (text: string): string =>
+  text.replace(INLINE_REASONING, "").replace(UNOPENED_REASONING, "");
 
 /** Leaves out what a client put into the user's message: the next carrier's client brings its own. */
 export function usersWords(text: string, before?: Message): string[] {

@@ -102,8 +102,8 @@ function copyOf(input: object): unknown {
 
 function fromText(text: string): unknown {
   if (text.length > LONGEST_TEXT) throw overBound();
-  const value = tryParse(text.trim());
+  const value = checkContent(tryParse(text.trim()));
   // Parsing keeps the last of a repeated key, so the others would travel unchecked.
-  if (text.match(STRING)?.length === JSON.stringify(checkContent(value)).match(STRING)?.length) return value;
+  if (text.match(STRING)?.length === JSON.stringify(value).match(STRING)?.length) return value;
   throw new KeepfoldError("CAPSULE_EXTRA_FIELD", "the capsule has one of its fields twice");
 }
