@@ -20,9 +20,9 @@ it.skipIf(!hasTools)(
     expect(documented.length).toBeGreaterThan(3);
     for (const block of documented) expect(readFileSync(EXAMPLE, "utf8")).toContain(block);
 
-    const folder = scratchFolder();
-    const env = { PATH: `${join(process.execPath, "..")}:${process.env.PATH}` };
-    const { stdout } = await promisify(execFile)("sh", [EXAMPLE, folder], { env });
+    const env = { TMPDIR: scratchFolder(), PATH: `${join(process.execPath, "..")}:${process.env.PATH}` };
+    const { stdout } = await promisify(execFile)("sh", [EXAMPLE], { env });
+    const folder = /message is (.*)\/opening\.txt/.exec(stdout)?.[1] ?? "";
     const read = (file: string) => readFileSync(join(folder, file), "utf8");
     const capsule = verifyCapsule(read("capsule.json"), { key: read("signer.pub") });
     expect(stdout).toContain('"status": "PREPARE_REQUIRED"');
