@@ -7,6 +7,7 @@ import { recordedPage } from "../inspector/recorded-page.js";
 import { type Rates, tariffOf } from "../replay/prices.js";
 import { measureSession, type Recording } from "../replay/session.js";
 import { statOf, writeFiles } from "./files.js";
+import { refuseOverlap } from "./refuse-overlap.js";
 import { LOGS_LACK } from "./replay-advice.js";
 import { progressBar } from "./replay-progress.js";
 import { printable } from "./terminal.js";
@@ -20,10 +21,9 @@ interface Options extends Pick<Settings, "budget" | "tokenizer"> {
 /** Before any work is done, since an input is the only record of its session. */
 export async function checkPageFile(file: string, inputs: readonly string[]): Promise<void> {
   if (file === "-" || file === "") throw new KeepfoldError("INVALID_OPTION", "--html needs the name of a file");
-  const [target, ...others] = await Promise.all([file, ...inputs].map(statOf));
-  if (!target?.isFile()) return;
+  await refuseOverlap(inputs, [file]);
   // `--html *.jsonl` would take the first log for the page's name.
-  if (others.some((other) => other?.dev === target.dev && other.ino === target.ino) || !/\.html?$/i.test(file)) {
+  if (!/\.html?$/i.test(file) && (await statOf(file))?.isFile()) {
     throw new KeepfoldError(
       "INVALID_OPTION",
       `--html would write over ${file}; name a new file or an earlier .html page`,

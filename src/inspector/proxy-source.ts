@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { KeepfoldError } from "../error.js";
-import type { Database } from "../store/database.js";
+import type { Database, Db } from "../store/database.js";
 import { archiveReader } from "./archive-reader.js";
 import { MOST, type Source } from "./data.js";
 import { holds } from "./holds.js";
@@ -10,6 +10,30 @@ import { reachAt, viewAt } from "./proxy-folds.js";
 const titleOf = ({ title, session }: { title: string | null; session: string }): string =>
   JSON.parse(title ?? "null") || `Session ${session.slice(0, 8)}`;
 
+/** Each session's last exchange. Only some exchanges carry the title. */
+const newestOfEach = (db: Db) =>
+  db
+    .selectFrom("exchanges")
+    .select(["key", "session", "model", "format", "messages", "at", "status"])
+    .select((eb) =>
+      eb
+        .selectFrom("exchanges as titled")
+        .select("titled.title")
+        .whereRef("titled.session", "=", "exchanges.session")
+        .where("titled.title", "is not", null)
+        .orderBy("titled.key")
+        .limit(1)
+        .as("title"),
+    )
+    .where(
+      "key",
+      "in",
+      db
+        .selectFrom("exchanges")
+        .select((eb) => eb.fn.max("key").as("key"))
+        .groupBy("session"),
+    );
+
 export function proxySource(database: Database): Source {
   const { db, dialect } = database;
   // A report lists every message, and only its spend is needed here. PostgreSQL's JSON types refuse some valid JSON.
@@ -18,14 +42,9 @@ export function proxySource(database: Database): Source {
 
   return {
     async overview({ q }) {
-      const newest = db
-        .selectFrom("exchanges")
-        .select((eb) => eb.fn.max("key").as("key"))
-        .groupBy("session");
       const rows = await db
-        .selectFrom("exchanges")
-        .select(["session", "title", "model", "format", "messages", "at", "status"])
-        .where("key", "in", newest)
+        .selectFrom(newestOfEach(db).as("newest"))
+        .selectAll()
         .$if(q !== "", (query) =>
           query.where((eb) =>
             eb.or(["title", "model", "session"].map((column) => holds(column, JSON.stringify(q).slice(1, -1)))),
@@ -66,11 +85,10 @@ export function proxySource(database: Database): Source {
         exchanges.flatMap(({ made, fold_hash, key }, step) => (made ? [[fold_hash, { step, view: `${key}` }]] : [])),
       );
       return {
-        title: titleOf(last),
+        title: titleOf(rows.find(({ title }) => title) ?? last),
         facts: [...new Set(exchanges.flatMap(({ model }) => model ?? [])), last.format],
         unit: "request",
-        basis:
-          "Sizes are keepfold's own counts of each request. The provider's count is shown beside each, where it gave one.",
+        basis: "Sizes are keepfold's own counts, which lean high until the provider's usage has calibrated them.",
         steps: exchanges.map((each) => ({
           at: each.at,
           kinds: JSON.parse(each.kinds),

@@ -75,7 +75,11 @@ it("writes over nothing but an earlier page", async () => {
   const { cwd, run } = workspace();
   for (const name of ["a.json", "b.json", "a.html"]) copyFileSync("examples/coding-session.json", join(cwd, name));
   for (const args of ["replay --html a.json b.json", "inspect a.html --html a.html", "inspect a.json --html -"]) {
-    expect(await run(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("--html") });
+    expect(await run(args)).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(/--html|already an input/),
+    });
   }
   for (const name of ["a.json", "a.html"]) expect(readFileSync(join(cwd, name), "utf8")).toBe(EXAMPLE);
   expect((await run("inspect a.json --html a.html")).code).toBe(0);

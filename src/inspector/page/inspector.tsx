@@ -41,11 +41,15 @@ export function Inspector({ source, leave }: { source: Source; leave?: (wasRefus
     const timer = setTimeout(refresh, POLL_MS);
     return () => clearTimeout(timer);
   }, [round, isStale, error]);
-  // The first session is chosen once, so that the page does not jump when another becomes the newest.
+  // The first session stays chosen when another becomes the newest, unless it is erased or the proxy renames it.
   const first = overview?.sessions[0]?.id;
-  useEffect(() => setChosen((id) => (id === undefined ? first : id)), [first, chosen]);
 
   const listing = overview?.sessions.find(({ id }) => id === chosen);
+  const isGone = !listing && !q && !isStale && !overview?.hasMore && linked() === undefined;
+  useEffect(() => {
+    if (chosen === undefined || isGone) setChosen(first);
+  }, [first, chosen, isGone]);
+
   const hasList = overview && (leave || overview.comparison);
   return (
     <>
