@@ -7,9 +7,9 @@ export const CLIENTS = {
     package: "@anthropic-ai/claude-code",
     executable: `@anthropic-ai/claude-code-${platform}/claude`,
     env: { ANTHROPIC_API_KEY: "dummy", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
-    // The variable is a decoy, since the settings file beats it.
     setUps: [
       (url) => ({ env: { ANTHROPIC_BASE_URL: url }, files: { ".claude/settings.json": "{}" } }),
+      // The variable is a decoy, since the settings file beats it.
       (url) => ({
         env: { ANTHROPIC_BASE_URL: `${url}/decoy` },
         files: { ".claude/settings.json": json({ env: { ANTHROPIC_BASE_URL: url } }) },

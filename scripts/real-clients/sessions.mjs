@@ -41,7 +41,7 @@ async function session(name, setUp, { flags, window, reads }, home) {
   const notes = new Set();
   try {
     for (const resumes of [false, true]) {
-      const model = turn(client, inputs.splice(0, reads), notes);
+      const model = turn(client, inputs.splice(0, reads), resumes ? reads : 0, notes);
       const [before, folds] = [provider.requests.length, notes.size];
       provider.options.reply = (request) => {
         if (!isMain(request)) return { text: "{}" };

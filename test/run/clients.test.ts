@@ -77,6 +77,12 @@ describe("Claude Code", () => {
       /nothing may override/,
     ],
     ["refuses Vertex", "claude", vertex, /CLAUDE_CODE_USE_VERTEX is set.*--upstream/],
+    [
+      "does not go round its network's proxy",
+      "claude",
+      { files: { "/h/.claude/settings.json": { env: { HTTPS_PROXY: at("p") } } } },
+      /sets HTTPS_PROXY/,
+    ],
     ["doubts a profile", "claude", { files: profile }, /profile has a base_url/],
     ["refuses to be left behind", "claude --bg", {}, /outlive/],
     ["keeps its key from another provider", "claude", { upstream: "openai" }, /must not go to api.openai.com/],

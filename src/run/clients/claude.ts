@@ -19,6 +19,7 @@ const MODES = Object.entries({
   CLAUDE_CODE_USE_GATEWAY: "ANTHROPIC_BASE_URL",
   ANTHROPIC_UNIX_SOCKET: "ANTHROPIC_BASE_URL",
 });
+const NETWORK_PROXIES = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
 
 export const claude: Client = async (launch) => {
   const detached = switchIn(launch.args, "--bg", "--background", "--tmux", "--desktop", "--cloud");
@@ -30,6 +31,9 @@ export const claude: Client = async (launch) => {
     MODES.find(([each]) => !/^(?:|0|false|no|off)$/i.test(variable(each))) ?? [];
   const setter = setterOf(name);
   if (setter?.scope === "managed") throw refusal(`${setter.file} sets ${name}, which nothing may override`);
+  // The outgoing requests are now keepfold's, and must not go round a proxy that the user relies on.
+  const unshared = NETWORK_PROXIES.find((each) => variable(each) !== (launch.env[each] ?? ""));
+  if (unshared) throw refusal(`${setterOf(unshared)?.file} sets ${unshared}: give keepfold the same variable`);
 
   async function baseUrl(): Promise<Route["baseUrl"]> {
     if (mode) return { doubt: `${mode} is set` };
