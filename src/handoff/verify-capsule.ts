@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { KeepfoldError, type KeepfoldErrorCode } from "../error.js";
-import { asObject, isObject, tryParse } from "../transcript/json.js";
+import { KeepfoldError, type KeepfoldErrorCode, messageOf } from "../error.js";
+import { parseValues } from "../logs/parse-values.js";
+import { asObject, isObject } from "../transcript/json.js";
 import { describeIssue, parse } from "../validate.js";
 import { BOUNDS, type Capsule, SCHEMA, capsule as schema, sha256 } from "./capsule.js";
 import { hashOf, isSignedBy, type Key, readKey } from "./seal.js";
@@ -55,7 +56,7 @@ export function verifyCapsule(input: unknown, options: VerifyOptions = {}): Caps
 
 /** All but the hash's and the signature's values. */
 export function checkContent(input: unknown): Capsule {
-  if (!isObject(input)) throw new KeepfoldError("CAPSULE_MALFORMED", "a capsule is a JSON object");
+  if (!isObject(input)) throw new KeepfoldError("CAPSULE_MALFORMED", "a capsule is one JSON object");
   if (input.schema !== SCHEMA) {
     throw new KeepfoldError("CAPSULE_UNSUPPORTED", `capsule.schema: this keepfold reads ${SCHEMA} alone`);
   }
@@ -100,9 +101,18 @@ function copyOf(input: object): unknown {
   }
 }
 
+function parseOne(text: string): unknown {
+  try {
+    const { values, cutOffset } = parseValues(text);
+    return values.length === 1 && cutOffset === undefined ? values[0]?.value : undefined;
+  } catch (cause) {
+    throw new KeepfoldError("CAPSULE_MALFORMED", messageOf(cause), { cause });
+  }
+}
+
 function fromText(text: string): unknown {
   if (text.length > LONGEST_TEXT) throw overBound();
-  const value = checkContent(tryParse(text.trim()));
+  const value = checkContent(parseOne(text.trimStart()));
   // Parsing keeps the last of a repeated key, so the others would travel unchecked.
   if (text.match(STRING)?.length === JSON.stringify(value).match(STRING)?.length) return value;
   throw new KeepfoldError("CAPSULE_EXTRA_FIELD", "the capsule has one of its fields twice");

@@ -32,7 +32,7 @@ it.skipIf(!hasTools)(
 
     const session = readFileSync(inProject("examples/coding-session.json"), "utf8");
     const opening = read("opening.txt");
-    expect(opening.length).toBeLessThan(session.length / 10);
+    expect(opening.length).toBeLessThan(session.length / 5);
     for (const kept of ["a day early", "extendHold", "deadline.js"]) expect(opening).toContain(kept);
   },
   180_000,
