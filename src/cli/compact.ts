@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { compact } from "../compactor/compact.js";
 import type { CompactOptions } from "../compactor/options.js";
 import { KeepfoldError } from "../error.js";
@@ -8,6 +7,7 @@ import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { describeReport } from "./describe-report.js";
 import { readText, statOf, writeFiles } from "./files.js";
 import { withRequest } from "./load-request.js";
+import { refuseOverlap } from "./refuse-overlap.js";
 import { type RetentionFlags, retentionOf } from "./retention-flags.js";
 import { type SummarizerFlags, summarizerOf } from "./summarizer-flags.js";
 import { printable } from "./terminal.js";
@@ -56,24 +56,6 @@ export async function runCompact(file: string, flags: Flags): Promise<void> {
     const lines = [...note, ...(quiet ? [] : describeReport(report, loaded))];
     if (lines.length > 0) process.stderr.write(`${lines.join("\n")}\n`);
   });
-}
-
-/** The input is the only record of what gets folded, so nothing may be written over it. */
-async function refuseOverlap(inputs: readonly string[], outputs: readonly (string | undefined)[]): Promise<void> {
-  const identify = async (file: string) => {
-    const found = await statOf(file);
-    return found ? found.isFile() && `${found.dev} ${found.ino}` : resolve(file);
-  };
-  const taken = new Set(await Promise.all(inputs.map(identify)));
-  for (const file of outputs) {
-    const identity = file && (await identify(file));
-    if (identity && taken.size === taken.add(identity).size) {
-      throw new KeepfoldError(
-        "INVALID_OPTION",
-        `${file} is already an input or output of this command; name another file`,
-      );
-    }
-  }
 }
 
 async function readFold(file: string | undefined): Promise<Fold | undefined> {

@@ -75,7 +75,7 @@ export function classifyError({ status = 0, text }: { status?: number | undefine
   }
   if (OUTPUT_LIMIT.test(said)) return { kind: "output-limit" };
   // Some servers answer an overflow with a status alone.
-  if (status === 400 && !said.trim()) return { kind: "overflow" };
+  if ((status === 400 || status === 413) && !said.trim()) return { kind: "overflow" };
   if (status === 413) return { kind: "bytes" };
   const isTransient = status >= 300 ? status >= 500 || status === 408 : TRANSIENT.test(said);
   return { kind: isTransient ? "transient" : "other" };

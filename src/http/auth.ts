@@ -1,19 +1,18 @@
-import { timingSafeEqual } from "node:crypto";
 import type { Context } from "hono";
 import { KeepfoldError } from "../error.js";
 import { type Actor, requireOwner } from "../handoff/swarm/actor.js";
 import type { Db } from "../store/database.js";
 import { unavailable } from "./errors.js";
-import { actorOfKey, DEFAULT_TENANT, hashOf } from "./keys.js";
+import { isToken } from "./is-token.js";
+import { actorOfKey, DEFAULT_TENANT } from "./keys.js";
 
 const bearerOf = (c: Context) => /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
 
 export const unauthorized = () => new KeepfoldError("UNAUTHORIZED", "send a valid token as `Authorization: Bearer`");
 
-/** Compares hashes, so that the time taken tells nothing of the token, not even its length. */
 export function bears(c: Context, token: string): boolean {
   const given = bearerOf(c);
-  return given !== undefined && timingSafeEqual(hashOf(given), hashOf(token));
+  return given !== undefined && isToken(given, token);
 }
 
 /** Who a request speaks for, in either role. `defaultToken` is an owner's token of the default tenant. */

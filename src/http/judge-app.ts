@@ -1,10 +1,10 @@
 import { stream } from "hono/streaming";
 import type { Logger } from "pino";
+import { describeError } from "../describe-error.js";
 import { KeepfoldError } from "../error.js";
 import { type CompactorEvent, foldInput, type MemoryCompactor } from "../service/compactor.js";
 import { bears, unauthorized } from "./auth.js";
 import { type App, baseApp } from "./base-app.js";
-import { describeError } from "./log.js";
 import { readJson } from "./read-json.js";
 
 export interface JudgeAppOptions {

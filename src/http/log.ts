@@ -12,5 +12,3 @@ export function logEvent(log: Logger, { name, ...fields }: ServiceEvent): void {
   else if ("status" in fields && (fields.status === "failed" || fields.status === "lost")) log.warn(fields, name);
   else log.info(fields, name);
 }
-
-export { describeError } from "../describe-error.js";

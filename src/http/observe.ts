@@ -2,8 +2,8 @@ import { context, createTraceState, isSpanContextValid, SpanKind, SpanStatusCode
 import type { Context, MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import type { Logger } from "pino";
+import { describeError } from "../describe-error.js";
 import { KeepfoldError } from "../error.js";
-import { describeError } from "./log.js";
 import type { Metrics } from "./metrics.js";
 
 /** A span, a log line and a count for each request. Paths and queries hold ids and text, so none of them gets either. */

@@ -50,8 +50,9 @@ export interface Correction extends Learned {
 const STEP = 0.7;
 /** Past this many images, Anthropic takes only smaller ones. */
 const FEW_IMAGES = 20;
-/** No window is smaller, so a refusal of less has another cause. */
+/** No window or limit on bodies is smaller, so a refusal of less has another cause. */
 const LEAST_TOKENS = 1000;
+const LEAST_BYTES = 100_000;
 
 /** Undefined where no smaller request would help. */
 export function correctionFor({ kind, limit }: Classified, attempt: Attempt): Correction | undefined {
@@ -59,7 +60,7 @@ export function correctionFor({ kind, limit }: Classified, attempt: Attempt): Co
   if (kind === "stale-thinking") return { dropsThinking: true };
   if (kind === "media" && images > 1) return { maxImages: Math.min(FEW_IMAGES, Math.floor(images * STEP)) };
   if (tokens < LEAST_TOKENS) return undefined;
-  if (kind === "bytes") return { maxBytes: Math.floor(bytes * STEP) };
+  if (kind === "bytes" && bytes > LEAST_BYTES) return { maxBytes: Math.floor(bytes * STEP) };
   if (kind !== "overflow") return undefined;
   const window = limit && limit >= LEAST_TOKENS ? { window: limit } : undefined;
   return window && roomIn(window.window, attempt) < tokens ? window : { ...window, budget: Math.floor(tokens * STEP) };

@@ -82,7 +82,7 @@ test("a server that cuts prompts silently has its window learned, and one with a
 
 test("a body that is too large for a gateway loses its oldest images, and no text", async () => {
   const upstream = await plainUpstream((response, { body }) =>
-    response.writeHead(body.length > 500_000 ? 413 : 200).end(),
+    body.length > 500_000 ? response.writeHead(413).end("Request Entity Too Large") : response.end(),
   );
   const shots = Array.from({ length: 10 }, (_, at) =>
     step({ calls: [{ name: "Shot", args: {}, result: `screen ${at}`, images: [png(800, 600, 50_000)] }] }),
