@@ -177,6 +177,11 @@ inChromium(() => {
     await textOf(page.locator("tfoot .loss")).toContain("Estimated loss");
   });
 
+  it("says why a budget that is too small was refused", async () => {
+    const { page } = await visit((await pageOf("inspect --budget 500", EXAMPLE)).url);
+    await textOf(page.locator(".problem")).toMatch(/The latest request was refused: .* over the budget of 500/);
+  });
+
   it("reaches any of 10,000 messages with only a few of them in the document", async () => {
     const calls = (turn: number) =>
       Array.from({ length: 48 }, (_, n) => ({ name: "read", args: {}, result: `Crate ${turn}x${n} is sealed.` }));

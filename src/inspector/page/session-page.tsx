@@ -23,6 +23,7 @@ export function SessionPage({ source, id, stamp, isDark, refresh }: Props) {
   const hasFailed = useRef(false);
   if (!session) return error ? <Problem what="read this session" error={error} /> : <p class="empty">Reading…</p>;
 
+  const failure = session.steps.at(-1)?.failure;
   const retry = async () => source.retry?.({ session: id }).finally(refresh);
   const runs = session.runs && <RunsCard key="runs" runs={session.runs} retry={retry} />;
   // Runs that failed come first, and stay there after a retry so that its outcome can be seen.
@@ -34,6 +35,7 @@ export function SessionPage({ source, id, stamp, isDark, refresh }: Props) {
         <h1>{session.title}</h1>
         <p>{session.facts.join(" · ")}</p>
       </div>
+      {failure && <p class="problem">The latest request was {failure}.</p>}
       <Tiles session={session} />
       {hasFailed.current && runs}
       {session.steps.length > 0 && <SizeCard {...{ session, view, isDark }} onView={setView} />}

@@ -95,7 +95,7 @@ export function drawChart(canvas: HTMLCanvasElement, session: Session, showsAll:
         y: {
           stacked: true,
           min: 0,
-          max: 1.15 * (showsAll ? Math.max(peak, whole, budget) : near),
+          max: 1.15 * (showsAll || !totals.some(Boolean) ? Math.max(peak, whole, budget) : near),
           grid: { color: colour("line"), drawTicks: false },
           border: { display: false },
           ticks: { ...ticks, includeBounds: false, maxTicksLimit: 6, padding: 8, callback: (size) => short(+size) },

@@ -11,7 +11,7 @@ const Tile = ({ name, value, detail, tone }: { name: string; value: string; deta
 );
 
 export function Tiles({ session: { steps, folds, unit, cost } }: { session: Session }) {
-  const last = steps.findLast(({ kinds }) => totalOf(kinds) > 0);
+  const last = steps.at(-1);
   const sent = totalOf(last?.kinds ?? {});
   const full = last?.full ?? 0;
   const failed = steps.filter(({ failure }) => failure).length;
