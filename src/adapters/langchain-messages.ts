@@ -23,14 +23,12 @@ const ECHOES = new Map<unknown, string>([
 /** Bedrock's marker moves from message to message, which must not make them look new. */
 const isCachePoint = (block: JsonObject) => "cachePoint" in block || block.type === "cache_point";
 
-const blocksOf = (content: unknown): JsonObject[] =>
-  typeof content === "string"
-    ? content
-      ? [textBlock(content)]
-      : []
-    : asArray(content)
-        .map(asObject)
-        .filter((block) => !isCachePoint(block));
+function blocksOf(content: unknown): JsonObject[] {
+  if (typeof content === "string") return content ? [textBlock(content)] : [];
+  return asArray(content)
+    .map(asObject)
+    .filter((block) => !isCachePoint(block));
+}
 
 /** A part keeps the number of its block, as a message does. */
 const partsOf = (content: unknown) => blocksOf(content).map((block, at): JsonObject => ({ ...partOf(block), at }));
