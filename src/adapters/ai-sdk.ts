@@ -1,4 +1,4 @@
-import { jsonSchema, type LanguageModel, type LanguageModelMiddleware, type Tool, wrapLanguageModel } from "ai";
+import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import { RECALL_TOOL } from "../plan/shorten.js";
 import { type RecallInput, recallTool } from "../recall/tool.js";
 import { type AdapterOptions, createAdapter, type Turn } from "./adapter.js";
@@ -16,7 +16,7 @@ export interface AiSdkAdapter<Tools> {
   readonly tools: Tools;
 }
 
-type RecallTools = { [RECALL_TOOL]: Tool<RecallInput, string> };
+type RecallTools = { [RECALL_TOOL]: ReturnType<typeof toolFor> };
 type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
 
 /**
@@ -84,7 +84,8 @@ export function keepfold(options: AdapterOptions = {}): AiSdkAdapter<Partial<Rec
 /** The SDK resolves a model's name before it prepares a step, though its types do not say so. */
 const resolved = (model: LanguageModel) => model as Call["model"];
 
-function toolFor(tickets: Tickets): Tool<RecallInput, string> {
-  const { description, parameters } = recallTool("openai-responses");
-  return { description, inputSchema: jsonSchema(parameters), execute: (input) => tickets.recall(input) };
+function toolFor(tickets: Tickets) {
+  const { description, inputSchema } = recallTool("ai-sdk")[RECALL_TOOL];
+  // Loose, so that the ticket gets through without being declared to the model.
+  return { description, inputSchema: inputSchema.loose(), execute: (input: RecallInput) => tickets.recall(input) };
 }
