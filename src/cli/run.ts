@@ -58,7 +58,7 @@ function mcpScriptFor({ mcp, originals, dryRun, db }: Flags): string | undefined
 }
 
 function describeTotals({ requests, folds, tokensBefore, tokensAfter }: Totals, { dryRun }: Flags): string {
-  if (requests === 0) return "no request to a model came through the proxy, so nothing was folded";
+  if (requests === 0) return "no request to a model came through the proxy and was answered";
   const counts = `${plural(requests, "request")}, ${plural(folds, "fold")}`;
   if (tokensAfter >= tokensBefore) return `${counts}: about ${number(tokensAfter)} input tokens, none saved`;
   const sent = `${dryRun ? "would have sent" : "sent"} about ${number(tokensAfter)} input tokens`;

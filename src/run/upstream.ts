@@ -15,10 +15,11 @@ const isProvider = ({ origin, hostname }: URL): boolean =>
 
 /** Where the proxy forwards to: what the user gave, or else where the client would have gone. */
 export function upstreamOf(name: string, { baseUrl, versionPath }: Route, given: string | undefined): URL {
-  const own = typeof baseUrl === "string" && /^https?:\/\//i.test(baseUrl) ? URL.parse(baseUrl) : null;
+  // A placeholder in braces is filled in by the client, in a way of its own.
+  const own = typeof baseUrl === "string" && /^https?:\/\/[^{]*$/i.test(baseUrl) ? URL.parse(baseUrl) : null;
   if (given === undefined) {
     if (own) return own;
-    const why = typeof baseUrl === "string" ? "its base URL is not an http or https URL" : baseUrl.doubt;
+    const why = typeof baseUrl === "string" ? "its base URL is not a plain http or https URL" : baseUrl.doubt;
     const remedy = "To name the place yourself, give --upstream";
     throw new KeepfoldError("INVALID_OPTION", `cannot tell where ${name} sends its requests, since ${why}. ${remedy}`);
   }

@@ -71,7 +71,7 @@ async function withSetting(args: readonly string[], layers: readonly Layer[], na
 async function mcpFlags({ mcp, write }: Wiring): Promise<string[]> {
   // Where an organisation lists the servers, Claude Code takes no others.
   if (!mcp || existsSync(join(MANAGED, "managed-mcp.json"))) return [];
-  const file = await write("mcp.json", JSON.stringify({ mcpServers: { keepfold: mcp } }));
+  const file = await write("mcp.json", JSON.stringify({ mcpServers: { keepfold: { ...mcp, alwaysLoad: true } } }));
   // Without the equals sign, each would take the prompt for another value.
   return [`--mcp-config=${file}`, `--allowedTools=mcp__keepfold__${RECALL_TOOL}`];
 }

@@ -77,6 +77,8 @@ function serverSettings(mcp: Wiring["mcp"], { env }: Launch): string[] {
   if (!mcp) return [];
   const server = {
     ...mcp,
+    // Otherwise the first request of a resumed session may lack the tool, and be folded again without it.
+    required: true,
     // Codex hands a server only the variables that are named, and PostgreSQL's driver reads these.
     env_vars: Object.keys(env).filter((name) => /^PG[A-Z]+$/.test(name)),
     // As a tool of its own from the start, and not one to search for or to call from a script.
