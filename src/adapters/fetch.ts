@@ -1,4 +1,5 @@
 import { type CompactorOptions, checkOptions } from "../compactor/options.js";
+import type { Source } from "../recall/source.js";
 import { databaseOf } from "../recall/store.js";
 import { credentialOf } from "../relay/credential.js";
 import { learn } from "../relay/learn.js";
@@ -7,7 +8,7 @@ import { failed, type Notice, sayingOnce } from "../relay/notice.js";
 import type { Desk } from "../relay/plan.js";
 import { Planner } from "../relay/planner.js";
 import { refusalBody } from "../relay/refusal.js";
-import { BODY_HEADERS, relay } from "../relay/relay.js";
+import { BODY_HEADERS, headersFor, relay } from "../relay/relay.js";
 import { routeOf } from "../relay/route.js";
 
 export type { Notice };
@@ -21,6 +22,11 @@ export interface FetchOptions extends Omit<CompactorOptions, "format"> {
   onNotice?: ((notice: Notice) => void) | undefined;
 }
 
+export type KeepfoldFetch = typeof fetch & {
+  /** What was folded in the request that this response answers, as `store.recall` takes it. */
+  sourceOf(response: Response): Source;
+};
+
 const MAX_BODY = 256_000_000;
 
 /**
@@ -29,12 +35,14 @@ const MAX_BODY = 256_000_000;
  * @example
  * const client = new Anthropic({ fetch: keepfoldFetch() });
  */
-export function keepfoldFetch({ fetch: given, conversation, onNotice, ...rest }: FetchOptions = {}): typeof fetch {
+export function keepfoldFetch({ fetch: given, conversation, onNotice, ...rest }: FetchOptions = {}): KeepfoldFetch {
   const desk = deskOf(checkOptions("createCompactor", rest), conversation, onNotice ?? warn);
   // Taken now, so that the result can itself be made the global one.
   const send = given ?? globalThis.fetch;
 
-  return async (input, init) => {
+  const sources = new WeakMap<Response, Source>();
+
+  const folding: typeof fetch = async (input, init) => {
     const original = input instanceof Request ? input : undefined;
     const url = new URL(original?.url ?? String(input), "http://localhost");
     const route = routeOf(init?.method ?? original?.method ?? "GET", url.pathname);
@@ -73,10 +81,12 @@ export function keepfoldFetch({ fetch: given, conversation, onNotice, ...rest }:
     const answered = new Response(response.body && stream, {
       status,
       statusText,
-      headers: [...response.headers, ...Object.entries(relayed.headers)],
+      headers: [...response.headers, ...headersFor(relayed.ticket)],
     });
+    sources.set(answered, relayed.ticket?.reach);
     return Object.defineProperty(answered, "url", { value: response.url });
   };
+  return Object.assign(folding, { sourceOf: (response: Response) => sources.get(response) });
 }
 
 /** `fetch` has already undone any compression. */

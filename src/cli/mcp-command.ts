@@ -17,8 +17,7 @@ export function addMcpCommand(program: Command): void {
     examples,
   ).action(async (flags, command: Command) => {
     // A mistyped location would become an empty database. The default may simply not have been used yet.
-    if (command.getOptionValueSource("db") !== "default")
-      await (await import("./recall-source.js")).withStore(flags.db, async () => {});
+    if (command.getOptionValueSource("db") !== "default") await (await import("./recall-source.js")).existing(flags.db);
     await (await import("./mcp.js")).runMcp(flags);
   });
 }

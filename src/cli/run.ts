@@ -57,8 +57,9 @@ function mcpScriptFor({ mcp, originals, dryRun, db }: Flags): string | undefined
   return `import { runMcp } from ${module};\nawait runMcp(${JSON.stringify({ db: isPostgresUrl(db) ? db : resolve(db) })});\n`;
 }
 
-function describeTotals({ requests, folds, tokensBefore, tokensAfter }: Totals, { dryRun }: Flags): string {
-  if (requests === 0) return "no request to a model came through the proxy and was answered";
+function describeTotals({ requests, failed, folds, tokensBefore, tokensAfter }: Totals, { dryRun }: Flags): string {
+  if (requests + failed === 0) return "no request to a model came through the proxy";
+  if (requests === 0) return `${plural(failed, "request")} came through the proxy, and the provider answered none`;
   const counts = `${plural(requests, "request")}, ${plural(folds, "fold")}`;
   if (tokensAfter >= tokensBefore) return `${counts}: about ${number(tokensAfter)} input tokens, none saved`;
   const sent = `${dryRun ? "would have sent" : "sent"} about ${number(tokensAfter)} input tokens`;

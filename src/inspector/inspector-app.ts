@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { KeepfoldError } from "../error.js";
 import { answerError } from "../http/errors.js";
-import { parse } from "../service/tenant-api.js";
+import { parse } from "../validate.js";
 import { MOST, type Source } from "./data.js";
 import { servedPage } from "./html.js";
 

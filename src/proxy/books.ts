@@ -8,6 +8,8 @@ import type { Thread } from "./thread.js";
 /** Of the histories that the provider accepted since the start, and the folds made for them. */
 export interface Totals {
   requests: number;
+  /** Those that it refused or did not answer, retries included. */
+  failed: number;
   folds: number;
   tokensBefore: number;
   tokensAfter: number;
@@ -15,7 +17,7 @@ export interface Totals {
 
 /** Logs each exchange, adds it up, and hands it to the clerk. */
 export class Books {
-  readonly totals: Totals = { requests: 0, folds: 0, tokensBefore: 0, tokensAfter: 0 };
+  readonly totals: Totals = { requests: 0, failed: 0, folds: 0, tokensBefore: 0, tokensAfter: 0 };
   readonly #filing = new Set<Promise<unknown>>();
 
   constructor(
@@ -34,7 +36,7 @@ export class Books {
       totals.requests++;
       totals.tokensBefore += before;
       totals.tokensAfter += after;
-    }
+    } else totals.failed++;
     const fields = { session, model: ticket.attempt.model, outcome, budget, before, after, status, usage };
     this.log({ level: "info", message: clerk ? "request" : "request (dry run: sent as it came)", fields });
     this.ask(async (api) => (await api.file(ticket, ending)).map(this.log), "could not record a request");

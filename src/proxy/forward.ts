@@ -5,7 +5,7 @@ import { tooLarge } from "../relay/content-encoding.js";
 import { credentialOf } from "../relay/credential.js";
 import type { Desk } from "../relay/plan.js";
 import type { Refusal } from "../relay/refusal.js";
-import { BODY_HEADERS, type Relayed, relay } from "../relay/relay.js";
+import { BODY_HEADERS, headersFor, type Relayed, relay } from "../relay/relay.js";
 import type { Route } from "../relay/route.js";
 import { TOKEN_HEADER } from "./guard.js";
 import { endToEnd, pairsOf, without } from "./headers.js";
@@ -34,9 +34,9 @@ export async function forward(call: Call, forwarding: Forwarding): Promise<Refus
   const relayed = await exchange(call, forwarding, hangUp.signal);
   if ("refusal" in relayed) return relayed.refusal;
 
-  const { answer, body, headers } = relayed;
+  const { answer, body, ticket } = relayed;
   response.sendDate = false;
-  response.writeHead(answer.status, [...endToEnd(answer.headers), ...Object.entries(headers)].flat());
+  response.writeHead(answer.status, [...endToEnd(answer.headers), ...headersFor(ticket)].flat());
   response.flushHeaders();
   await pipeline(body, response);
   return undefined;
@@ -50,7 +50,7 @@ async function exchange(call: Call, forwarding: Forwarding, signal: AbortSignal)
   if (!route) {
     const hasBody = request.headers["transfer-encoding"] || Number(request.headers["content-length"]) > 0;
     const answer = await upstream.send({ ...outgoing, body: hasBody ? request : undefined });
-    return { answer, body: answer.body, headers: {} };
+    return { answer, body: answer.body };
   }
 
   const body = await readBody(request, maxBody);

@@ -5,11 +5,14 @@ import type { Db } from "../store/database.js";
 import { asObject, asString } from "../transcript/json.js";
 import { columnFor, passingThrough } from "./histories.js";
 
+/** As much of a fold as says what it removed. */
+export type Reach = Pick<Fold, "covers" | "cuts" | "conversation">;
+
 /**
  * Whose originals: what a fold removed, all that was stored under a `conversation` name, or one history out of `list()`.
  * A result's `fold` is undefined until something has been folded, and then reaches nothing.
  */
-export type Source = Fold | { readonly conversation: string } | { readonly id: string } | undefined;
+export type Source = Reach | { readonly conversation: string } | { readonly id: string } | undefined;
 
 /** The part of a stored history that a source may see: its messages up to `to`. */
 export interface Extent {
@@ -18,7 +21,7 @@ export interface Extent {
   readonly to: number;
 }
 
-const isFold = (source: object): source is Fold => "covers" in source;
+const isFold = (source: object): source is Reach => "covers" in source;
 
 export async function extentsOf(db: Db, source: Source): Promise<Extent[]> {
   if (!source) return [];

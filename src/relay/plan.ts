@@ -1,6 +1,7 @@
 import type { Sent } from "../compactor/usage.js";
 import type { Classified } from "../formats/classify-error.js";
 import type { Usage } from "../formats/format.js";
+import type { Reach } from "../recall/source.js";
 import type { ExchangeRow } from "../store/proxy-schema.js";
 import type { Attempt, Correction, Learned } from "./limits.js";
 import type { Notice } from "./notice.js";
@@ -30,6 +31,7 @@ export interface Ticket {
   /** The session that the previous request was filed under, if that has changed. */
   readonly earlierSession: string | undefined;
   readonly sent: Sent;
+  readonly reach: Reach | undefined;
   readonly limitsKey: string;
   /** Its server may cut a long prompt short without a word, and nothing else would explain a low count. */
   readonly mayBeCut: boolean;

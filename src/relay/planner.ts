@@ -5,6 +5,7 @@ import { loopEngine } from "../compactor/loop-engine.js";
 import type { CompactorOptions } from "../compactor/options.js";
 import { isRefusal } from "../compactor/settle.js";
 import { KeepfoldError } from "../error.js";
+import { reachOf } from "../fold/references.js";
 import { type Envelope, openEnvelope } from "../formats/envelope.js";
 import { asNumber, asObject, asString, isObject, type JsonObject } from "../transcript/json.js";
 import { restoreLongNumbers, shieldLongNumbers } from "../transcript/long-numbers.js";
@@ -103,6 +104,7 @@ export class Planner {
       ...exchangeOf(run, { keepsText: store !== undefined, summarizer: summaryModel }),
       attempt: { ...asked, tokens: report.after.tokens, bytes: (written ?? bytes).length, images },
       sent: run.sent,
+      reach: fold && { covers: reachOf(fold), cuts: [], conversation: fold.conversation },
       limitsKey,
       mayBeCut: route.api === "openai-chat" && !parts.some(({ kind }) => kind === "reasoning"),
     };

@@ -5,8 +5,8 @@ import type { Refusal } from "./refusal.js";
 
 export type Relayed<Own extends Answer> =
   | { readonly refusal: Refusal }
-  /** `body` stands for the answer's own, and `headers` are to be added to it. */
-  | { readonly answer: Own; readonly body: AsyncIterable<Uint8Array>; readonly headers: Record<string, string> };
+  /** `body` stands for the answer's own. A request that was not read as a history has no ticket. */
+  | { readonly answer: Own; readonly body: AsyncIterable<Uint8Array>; readonly ticket?: Ticket };
 
 /** Headers that describe the original body, and so not one that is sent in its place. */
 export const BODY_HEADERS = ["content-length", "content-encoding", "content-md5", "content-digest", "digest"];
@@ -43,7 +43,7 @@ export async function relay<Own extends Answer>(
       if (ticket) desk.file(ticket, { status: 0, usage: {}, error: undefined, learned: undefined });
       throw error;
     });
-    if (!ticket) return { answer, body: answer.body, headers: {} };
+    if (!ticket) return { answer, body: answer.body };
 
     const { error, release } = await holdAnswer(incoming.route.api, answer, patienceFor(answer, ticket));
     const further = error && retries < RETRIES ? correctionFor(error, ticket.attempt) : undefined;
@@ -51,7 +51,7 @@ export async function relay<Own extends Answer>(
     if (!retry || !differs(retry, plan)) {
       const onEnd = (heard: Heard) =>
         desk.file(ticket, { ...heard, learned: lessonOf(heard, ticket, error ? "refused" : correction) });
-      return { answer, body: release(onEnd), headers: headersFor(ticket) };
+      return { answer, body: release(onEnd), ticket };
     }
     answer.cancel();
     desk.file(ticket, { status: answer.status, usage: {}, error, learned: undefined });
@@ -72,8 +72,12 @@ function lessonOf({ status, error }: Heard, { attempt }: Ticket, tried: Correcti
   return limits.length > 0 ? Object.fromEntries(limits) : undefined;
 }
 
-const headersFor = ({ exchange }: Ticket) => ({
-  "x-keepfold-tokens-before": String(exchange.tokens_before),
-  "x-keepfold-tokens-after": String(exchange.tokens_after),
-  "x-keepfold-outcome": exchange.outcome,
-});
+/** To be added to the answer. */
+export const headersFor = (ticket: Ticket | undefined): [string, string][] =>
+  ticket
+    ? [
+        ["x-keepfold-tokens-before", String(ticket.exchange.tokens_before)],
+        ["x-keepfold-tokens-after", String(ticket.exchange.tokens_after)],
+        ["x-keepfold-outcome", ticket.exchange.outcome],
+      ]
+    : [];

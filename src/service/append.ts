@@ -3,7 +3,6 @@ import { LRUCache } from "lru-cache";
 import { KeepfoldError } from "../error.js";
 import { FORMATS } from "../formats/detect.js";
 import type { FormatName } from "../formats/format.js";
-import { gemini } from "../formats/gemini.js";
 import { readTranscript } from "../formats/read-transcript.js";
 import { Meter } from "../tokens/meter.js";
 import { profileOf } from "../tokens/model-profile.js";
@@ -167,8 +166,11 @@ function formatOf(last: Position, messages: readonly unknown[], stated: FormatNa
       "INVALID_INPUT",
       `the turn is ${own.name}, and its message ${messages.indexOf(stranger)} is not`,
     );
-  const mixesGemini = (shown === gemini.name) !== (last.format === gemini.name);
-  if (last.seq === 0 || !(mixesGemini || (shown && last.format && shown !== last.format))) return shown ?? last.format;
+  const mixesText = takesPlainText(shown) !== takesPlainText(last.format);
+  if (last.seq === 0 || !(mixesText || (shown && last.format && shown !== last.format))) return shown ?? last.format;
   const [was, is] = [last.format ?? "plain text", shown ?? "plain text"];
   throw new KeepfoldError("INVALID_INPUT", `the session's turns are ${was}, and this one is ${is}`);
 }
+
+/** Gemini and Bedrock have no message whose content is a string. */
+const takesPlainText = (name: string | null | undefined): boolean => name !== "gemini" && name !== "bedrock";

@@ -113,6 +113,6 @@ export const foldedMessages = async (db: Db, { key, foldedThrough, foldedInto }:
 export const wasErased = (error: unknown): boolean =>
   ["23503", "SQLITE_CONSTRAINT_FOREIGNKEY"].includes(asString(asObject(error).code));
 
-/** Until a turn shows its format a session is plain text, which every format but Gemini's writes as Chat does. */
+/** Until a turn shows its format a session is plain text, which every format but Gemini's and Bedrock's writes as Chat does. */
 export const formatNamed = (name: string | null): Format =>
   FORMATS.find((format) => format.name === name) ?? openaiChat;

@@ -14,8 +14,6 @@ import { scopeKeyOf } from "./scope.js";
 import { findSession, openSession } from "./sessions.js";
 import { requestFold } from "./trigger.js";
 
-export { parse };
-
 const LISTED_RUNS = 100;
 
 /** Every method finds its session under the tenant's name, which is all that keeps tenants apart. */

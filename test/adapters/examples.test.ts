@@ -33,7 +33,7 @@ async function expectToRun(example: string) {
   expect(stdout).toMatch(/#\d+[a-z]{4} \(tool.*pump 30 leaked/);
 }
 
-it.each(["ai-sdk", "langchain", "openai-agents"])("runs the example for %s", (name) =>
+it.each(["fetch", "ai-sdk", "langchain", "openai-agents"])("runs the example for %s", (name) =>
   expectToRun(`adapters/${name}.js`),
 );
 

@@ -15,6 +15,7 @@ export function recall(dialect: Dialect): string[] {
     "create index histories_by_head on histories (conversation, head)",
     `create table prefixes (archive ${archive}, ref integer not null, hash text not null, primary key (archive, ref))`,
     "create index prefixes_by_hash on prefixes (hash)",
+    "create index prefixes_by_handle on prefixes (substr(hash, 1, 12))",
     ...(dialect === "sqlite" ? FTS5 : GIN),
   ];
 }
