@@ -79,7 +79,7 @@ const USES = {
     const { Agent, assistant, Runner, setTracingDisabled, user } = await import("@openai/agents");
     const { assistantMessage, modelResponder, ScriptedModel } = await import("@openai/agents/testing");
     setTracingDisabled(true);
-    const echo = modelResponder(({ request }) => ({ output: [assistantMessage(JSON.stringify(request.input))] }));
+    const echo = modelResponder(({ request }) => [assistantMessage(JSON.stringify(request.input))]);
     const agent = new Agent({ name: "Echo", model: keepfold({ budget }).model(new ScriptedModel([echo])) });
     const input = chat.map(({ role, content }) => (role === "user" ? user : assistant)(content));
     expectNote((await new Runner().run(agent, input)).finalOutput);

@@ -122,7 +122,7 @@ async function inherit(job: Job, own: Fold | undefined, { folds, given, attachme
   const near = isGiven ? given : await folds?.covering();
   if (!near || near.covers.count >= messages.length) return undefined;
   // One that was made beside the history's own, for a side request or another branch, would free next to nothing.
-  if (own && near.covers.count < own.seen.count) return undefined;
+  if (own && near.covers.count <= own.seen.count) return undefined;
   const fold = rebase(near, messages, job.scale.meter.profile.bindsThinking);
   // What a hook attached may belong to another conversation with the same beginning.
   return viewWith(job, isGiven ? fold : { ...fold, attachments });
