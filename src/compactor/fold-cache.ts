@@ -27,15 +27,22 @@ export class FoldCache implements Folds {
           known = rival;
           return rival;
         }
-        this.save(owner, fold);
+        this.#save(scope, fold);
         return undefined;
       },
     };
   }
 
-  save(owner: Owner, fold: Fold): void {
+  /** Keeps this fold in place of the one that the history had. */
+  replace(owner: Owner, messages: readonly Recorded[], fold: Fold): void {
     const scope = scopeOf(owner);
     if (this.#bySeen.get(scope + fold.seen.hash) === fold) return;
+    const earlier = this.#newest(messages, (hash) => this.#bySeen.get(scope + hash));
+    if (earlier) this.#bySeen.delete(scope + earlier.seen.hash);
+    this.#save(scope, fold);
+  }
+
+  #save(scope: string, fold: Fold): void {
     this.#bySeen.set(scope + fold.seen.hash, fold);
     if (fold.covers.count > 0) this.#seenByCovered.set(scope + fold.covers.hash, scope + fold.seen.hash);
   }

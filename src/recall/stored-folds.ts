@@ -29,7 +29,10 @@ interface Loaded {
   readonly traces: readonly Trace[];
 }
 
-const CACHED_CHARACTERS = 32_000_000;
+const CACHED_CHARACTERS = 16_000_000;
+
+const wasMadeOn = (messages: readonly Recorded[], { seen_count: count, seen_hash: hash }: Head) =>
+  startsWith(messages, { count, hash });
 
 /** Folds in a database, where they outlive a process and all processes agree on them. */
 export class StoredFolds implements Folds {
@@ -40,12 +43,14 @@ export class StoredFolds implements Folds {
   of(read: Transcript, owner: Owner): Promise<FoldsOfHistory> {
     return coded(async () => {
       const heads = await this.#candidates(read.messages, owner);
-      const exact = heads.find(({ seen_count: count, seen_hash: hash }) => startsWith(read.messages, { count, hash }));
+      const exact = heads.find((head) => wasMadeOn(read.messages, head));
       const newer = heads.filter(({ seen_count }) => seen_count > (exact?.seen_count ?? 0));
       const alike = await this.#bySkeleton(read, newer, owner);
       const transcript = alike?.transcript ?? read;
       const { messages } = transcript;
       const own = alike?.head ?? exact;
+      // Only a rewind would want the earlier ones again.
+      for (const head of heads) if (head !== own && wasMadeOn(messages, head)) this.#loaded.delete(head.key);
       let revision = own?.seen_count === messages.length ? own.revision + 1 : 0;
       const covers = ({ covers_count: count, covers_hash: hash }: Head) =>
         count > 0 && startsWith(messages, { count, hash });

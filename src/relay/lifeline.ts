@@ -38,12 +38,13 @@ export class Lifeline {
         const found = await this.read(() => stored.of(transcript, owner));
         const { failure } = this;
         if (!found) return { ...cache.of(transcript, owner), commit: () => Promise.reject(failure) };
-        if (found.own) cache.save(owner, found.own);
+        const { messages } = found.transcript;
+        if (found.own) cache.replace(owner, messages, found.own);
         return {
           ...found,
           async commit(fold) {
             const rival = await found.commit(fold);
-            cache.save(owner, rival ?? fold);
+            cache.replace(owner, messages, rival ?? fold);
             return rival;
           },
         };
