@@ -18,6 +18,8 @@ export interface FoldsOfHistory {
   readonly transcript: Transcript;
   /** The newest fold that was made on this very history. */
   readonly own: Fold | undefined;
+  /** Present where `own` lacks the digest, which is most of a fold and is needed only to make the next. */
+  whole?(): Promise<Fold | undefined>;
   /** The newest fold whose note stands for a prefix of it. */
   covering(): Fold | undefined | Promise<Fold | undefined>;
   /** The first writer wins: gives the rival that came before this fold, if any. Called again, it replaces that rival. */

@@ -52,7 +52,10 @@ export async function settle(job: Job, sources: FoldSources): Promise<Settled> {
   if (canStay && own?.seen.count === messages.length) return asItIs;
 
   try {
-    return (await advance(job, { own, weight, canStay }, sources)) ?? { outcome: "nothing-to-fold", folded: current };
+    const whole = own && own === stored && folds?.whole ? await folds.whole() : own;
+    return (
+      (await advance(job, { own: whole, weight, canStay }, sources)) ?? { outcome: "nothing-to-fold", folded: current }
+    );
   } catch (failure) {
     if (sources.carriesOn && !isRefusal(failure)) return { ...asItIs, failure };
     throw failure;

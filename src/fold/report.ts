@@ -1,5 +1,6 @@
 import type { FaultKind } from "../formats/check.js";
 import type { FormatName } from "../formats/format.js";
+import type { Transcript } from "../formats/read-transcript.js";
 import type { Count } from "../tokens/scale.js";
 import type { Role } from "../transcript/message.js";
 import type { Job } from "./job.js";
@@ -68,16 +69,20 @@ export function reportOn(job: Job, folded: Folded | undefined, heading: Heading)
   const sent = folded?.view.items.map(({ message }) => message);
   const after = sent ? scale.total(sent, preamble) : before;
   const note = folded ? scale.tokens({ text: scale.meter.text(folded.fold.note), other: 0, guessed: false }) : 0;
-  const fateAt = folded ? fatesIn(folded) : () => ({ fate: "kept", reason: "no fold" }) as const;
-  const fates: MessageFate[] = lead.map(({ role }, index) => ({ index, role, fate: "kept", reason: "system" }));
-  const strangers: number[] = [];
-  for (const [at, { role, foreign }] of messages.entries()) {
-    const { fate, reason } = fateAt(at);
-    fates.push({ index: lead.length + at, role, fate, reason });
-    if (foreign && fate === "folded") strangers.push(lead.length + at);
-  }
+  let fates: MessageFate[] | undefined;
+  const allFates = () => {
+    fates ??= fatesOf(transcript, folded);
+    return fates;
+  };
+  const hasStrangers = folded && messages.some(({ foreign }) => foreign);
+  const strangers = hasStrangers
+    ? allFates().filter(({ index, fate }) => fate === "folded" && messages[index - lead.length]?.foreign)
+    : [];
   return {
-    ...heading,
+    outcome: heading.outcome,
+    model: heading.model,
+    window: heading.window,
+    summary: heading.summary,
     format: format.name,
     budget,
     before,
@@ -88,15 +93,28 @@ export function reportOn(job: Job, folded: Folded | undefined, heading: Heading)
       note,
       messages: after.tokens - preamble - note,
     },
-    messages: fates,
+    // Made when asked for: most requests of a loop are never looked at this closely.
+    get messages() {
+      return allFates();
+    },
     repairs: folded?.view.repairs.map(({ at, fault }) => ({ index: lead.length + at, fault })) ?? [],
     warnings: [
       ...(folded?.fold.warnings ?? []),
       ...strangers
         .slice(0, 3)
-        .map((index) => `message ${index} has a role that no provider knows, and was read as output`),
+        .map(({ index }) => `message ${index} has a role that no provider knows, and was read as output`),
     ],
   };
+}
+
+function fatesOf({ lead, messages }: Transcript, folded: Folded | undefined): MessageFate[] {
+  const fateAt = folded ? fatesIn(folded) : () => ({ fate: "kept", reason: "no fold" }) as const;
+  const fates: MessageFate[] = lead.map(({ role }, index) => ({ index, role, fate: "kept", reason: "system" }));
+  for (const { role } of messages) {
+    const { fate, reason } = fateAt(fates.length - lead.length);
+    fates.push({ index: fates.length, role, fate, reason });
+  }
+  return fates;
 }
 
 /** Repairs that take something out of the message they mend. */

@@ -2,6 +2,7 @@ import { workerData } from "node:worker_threads";
 import { knownWindow } from "../compactor/budget.js";
 import { checkOptions } from "../compactor/options.js";
 import { storeOn } from "../recall/store.js";
+import { StoredFolds } from "../recall/stored-folds.js";
 import { lessonsIn, lessonsInMemory } from "../relay/lessons.js";
 import { Planner } from "../relay/planner.js";
 import { openDatabase } from "../store/database.js";
@@ -15,7 +16,7 @@ async function open({ options, db, originals, maxBody }: Settings) {
   const store = database && storeOn(database);
   const planner = new Planner({
     options: { ...checked, store: originals ? store : undefined },
-    folds: store?.folds,
+    folds: database && new StoredFolds(database, { light: true }),
     lessons: database ? lessonsIn(database.db) : lessonsInMemory(),
     conversation: CONVERSATION,
     maxBody,

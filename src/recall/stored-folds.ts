@@ -1,6 +1,7 @@
 import type { Selectable } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { Folds, FoldsOfHistory, Owner } from "../compactor/folds.js";
+import { EMPTY_DIGEST } from "../digest/digest.js";
 import { type Fold, startsWith } from "../fold/fold.js";
 import { parseFold } from "../fold/parse-fold.js";
 import { reachOf } from "../fold/references.js";
@@ -38,7 +39,11 @@ const wasMadeOn = (messages: readonly Recorded[], { seen_count: count, seen_hash
 export class StoredFolds implements Folds {
   readonly #loaded = new LRUCache<number, Loaded>({ maxSize: CACHED_CHARACTERS });
 
-  constructor(private readonly database: Database) {}
+  /** With `light`, folds in use are held without their digests, for a caller that only applies them. */
+  constructor(
+    private readonly database: Database,
+    private readonly options: { readonly light?: boolean } = {},
+  ) {}
 
   of(read: Transcript, owner: Owner): Promise<FoldsOfHistory> {
     return coded(async () => {
@@ -54,12 +59,19 @@ export class StoredFolds implements Folds {
       let revision = own?.seen_count === messages.length ? own.revision + 1 : 0;
       const covers = ({ covers_count: count, covers_hash: hash }: Head) =>
         count > 0 && startsWith(messages, { count, hash });
+      const fold = alike?.fold ?? (await this.#load(exact))?.fold;
       return {
         transcript,
-        own: alike?.fold ?? (await this.#load(exact))?.fold,
+        own: fold,
+        whole: this.options.light
+          ? async () => {
+              const whole = await coded(() => this.#read(own));
+              return fold && whole && { ...fold, digest: whole.fold.digest };
+            }
+          : undefined,
         covering: async () => {
           const [widest] = heads.filter(covers).sort((a, b) => b.covers_count - a.covers_count);
-          return (await coded(() => this.#load(widest)))?.fold;
+          return (await coded(() => this.#read(widest)))?.fold;
         },
         commit: (fold) => coded(() => this.#insert(fold, revision++, messages, owner)),
       };
@@ -98,14 +110,23 @@ export class StoredFolds implements Folds {
   }
 
   /** Undefined if it has been erased since it was listed. */
-  async #load(head: { key: number } | undefined): Promise<Loaded | undefined> {
-    const cached = head && this.#loaded.get(head.key);
-    if (!head || cached) return cached;
+  async #read(head: { key: number } | undefined): Promise<Loaded | undefined> {
+    if (!head) return undefined;
     const query = this.database.db.selectFrom("folds").select(["fold", "traces"]).where("key", "=", head.key);
     const row = await query.executeTakeFirst();
-    if (!row) return undefined;
-    const loaded = { fold: parseFold(JSON.parse(row.fold)), traces: JSON.parse(row.traces ?? "[]") };
-    this.#loaded.set(head.key, loaded, { size: row.fold.length + (row.traces?.length ?? 0) });
+    return row && { fold: parseFold(JSON.parse(row.fold)), traces: JSON.parse(row.traces ?? "[]") };
+  }
+
+  async #load(head: Head | undefined): Promise<Loaded | undefined> {
+    const cached = head && this.#loaded.get(head.key);
+    const whole = cached ? undefined : await this.#read(head);
+    if (!head || !whole) return cached;
+    // The next summary goes on from the last, ahead of the fold.
+    const entries = whole.fold.digest.entries.filter(({ voice }) => voice === "summary");
+    const loaded = this.options.light
+      ? { ...whole, fold: { ...whole.fold, digest: { ...EMPTY_DIGEST, entries } } }
+      : whole;
+    this.#loaded.set(head.key, loaded, { size: JSON.stringify(loaded).length });
     return loaded;
   }
 
@@ -136,6 +157,6 @@ export class StoredFolds implements Folds {
       .selectFrom("folds")
       .select("key")
       .where((eb) => eb.and(identity));
-    return (await this.#load(await rival.executeTakeFirst()))?.fold;
+    return (await this.#read(await rival.executeTakeFirst()))?.fold;
   }
 }

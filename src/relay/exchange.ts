@@ -44,7 +44,7 @@ export function exchangeOf(run: Run<unknown>, kept: Kept): Pick<Ticket, "exchang
       model: JSON.stringify(report.model ?? null),
       outcome: report.outcome,
       budget: report.budget,
-      messages: report.messages.length,
+      messages: job.transcript.lead.length + messages.length,
       tokens_before: report.before.tokens,
       tokens_after: report.after.tokens,
       fold_hash: fold?.seen.hash ?? null,

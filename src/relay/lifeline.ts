@@ -37,7 +37,8 @@ export class Lifeline {
       of: async (transcript, owner) => {
         const found = await this.read(() => stored.of(transcript, owner));
         const { failure } = this;
-        if (!found) return { ...cache.of(transcript, owner), commit: () => Promise.reject(failure) };
+        const refuse = () => Promise.reject(failure);
+        if (!found) return { ...cache.of(transcript, owner), whole: refuse, covering: refuse, commit: refuse };
         const { messages } = found.transcript;
         if (found.own) cache.replace(owner, messages, found.own);
         return {
