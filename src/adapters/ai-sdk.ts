@@ -37,7 +37,7 @@ export function keepfold(options: AdapterOptions = {}): AiSdkAdapter<Partial<Rec
     const { maxOutputTokens, responseFormat, abortSignal: signal } = params;
     const tools = [...(params.tools ?? []), ...(responseFormat?.type === "json" ? [responseFormat] : [])];
     const body = { model: model.modelId, maxOutputTokens, tools, messages: toMessages(params.prompt) };
-    const isHeldByProvider = Object.values(others).some((each) => each.previousResponseId ?? each.conversation);
+    const isHeldByProvider = Object.values(others).some((each) => each?.previousResponseId ?? each?.conversation);
     const turn: Turn<typeof body> = isHeldByProvider
       ? { request: body, fold: undefined, observe() {} }
       : await prepare(body, { ...own, format: "ai-sdk", signal });

@@ -1,4 +1,5 @@
 import type { AgentInputItem } from "@openai/agents";
+import type { Fold } from "../fold/fold.js";
 import { RECALL_TOOL } from "../plan/shorten.js";
 import { asArray, asObject, asString, type JsonObject, tryParse } from "../transcript/json.js";
 import { withoutTicket } from "./tickets.js";
@@ -22,13 +23,25 @@ export function withoutTickets(item: AgentInputItem): AgentInputItem {
   return { ...item, arguments: JSON.stringify(withoutTicket(tryParse(item.arguments))) ?? item.arguments };
 }
 
+/** Claude's thinking comes by the SDK's AI SDK extension. The Responses format has no reasoning that a fold makes stale. */
+export function withoutStaleThinking(sent: AgentInputItem[], items: readonly AgentInputItem[], fold: Fold | undefined) {
+  if (!fold) return sent;
+  const lead = items.findIndex((item) => asObject(item).role !== "system");
+  const stale = new Set(items.slice(lead, lead + fold.staleBefore).filter(isSignedThinking));
+  return sent.filter((item) => !stale.has(item));
+}
+
+const isSignedThinking = ({ type, providerData = {} }: AgentInputItem): boolean =>
+  type === "reasoning" && Object.values(providerData).some((options) => options?.signature ?? options?.redactedData);
+
 function toWire(item: AgentInputItem): JsonObject {
   const { providerData, callId, status: _, ...fields } = asObject(item);
   const hidden = asObject(providerData);
   switch (item.type) {
     case "reasoning": {
       const encrypted_content = hidden.encryptedContent ?? hidden.encrypted_content;
-      return { type: item.type, summary: item.content, content: item.rawContent, encrypted_content };
+      // The AI SDK extension puts the same text in both.
+      return { type: item.type, summary: item.content.length > 0 ? item.content : item.rawContent, encrypted_content };
     }
     case "hosted_tool_call":
       // Its real type and the ids of an approval are among the provider's data.

@@ -11,7 +11,8 @@ import {
 import { RECALL_TOOL } from "../plan/shorten.js";
 import { recallTool } from "../recall/tool.js";
 import { type AdapterOptions, createAdapter } from "./adapter.js";
-import { itemDialect, withoutTickets } from "./openai-agents-items.js";
+import { itemDialect, withoutStaleThinking, withoutTickets } from "./openai-agents-items.js";
+import { overlay } from "./overlay.js";
 import type { Tickets } from "./tickets.js";
 import { translate } from "./translate.js";
 
@@ -19,7 +20,7 @@ export type { AdapterOptions };
 
 export interface AgentsAdapter {
   /** Compacts for every agent that names its model, or leaves it to the default. */
-  readonly provider: (provider: ModelProvider) => ModelProvider;
+  readonly provider: <Provider extends ModelProvider>(provider: Provider) => Provider;
   /** For an agent whose model is an object. `name` tells its window and how to count. */
   readonly model: (model: Model, name?: string) => Model;
   /** The recall tool, to spread into an agent's tools. Empty without a `store`. */
@@ -63,28 +64,29 @@ export function keepfold(options: AdapterOptions = {}): AgentsAdapter {
       );
       return { ...response, output };
     }
-    return { request: { ...given, input: restore(request.input) }, finish };
+    return { request: { ...given, input: withoutStaleThinking(restore(request.input), items, fold) }, finish };
   }
 
-  const wrap = (model: Model, name?: string): Model => ({
-    supportsPromptModelSelection: model.supportsPromptModelSelection,
-    getRetryAdvice: model.getRetryAdvice?.bind(model),
-    async getResponse(given) {
-      const { request, finish } = await begin(given, name);
-      return finish(await model.getResponse(request));
-    },
-    async *getStreamedResponse(given) {
-      const { request, finish } = await begin(given, name);
-      for await (const event of model.getStreamedResponse(request)) {
-        yield event.type === "response_done" ? { ...event, response: finish(event.response) } : event;
-      }
-    },
-  });
+  // The SDK chooses a sandbox agent's tools and settings by the name of its model's class.
+  const wrap = (model: Model, name?: string) =>
+    overlay(model, {
+      async getResponse(given) {
+        const { request, finish } = await begin(given, name);
+        return finish(await model.getResponse(request));
+      },
+      async *getStreamedResponse(given) {
+        const { request, finish } = await begin(given, name);
+        for await (const event of model.getStreamedResponse(request)) {
+          yield event.type === "response_done" ? { ...event, response: finish(event.response) } : event;
+        }
+      },
+    });
 
   return {
-    provider: (provider) => ({
-      getModel: async (name) => wrap(await provider.getModel(name), name || getDefaultModel()),
-    }),
+    provider: <Provider extends ModelProvider>(provider: Provider) =>
+      overlay<ModelProvider>(provider, {
+        getModel: async (name) => wrap(await provider.getModel(name), name || getDefaultModel()),
+      }) as Provider,
     model: wrap,
     tools: tickets ? [toolFor(tickets)] : [],
   };

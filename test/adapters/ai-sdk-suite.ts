@@ -115,6 +115,10 @@ export function testAiSdk(Mock: typeof MockLanguageModelV3) {
       expect((await sentFor(long, { openai: { previousResponseId: "resp_1" } })).prompt).toHaveLength(long.length);
     });
 
+    it("passes over a provider whose options are undefined, as the SDK does", async () => {
+      expect((await sentFor(long, { openai: undefined })).prompt.length).toBeLessThan(long.length);
+    });
+
     it("keeps the approval of a tool that the provider runs", async () => {
       const call = { type: "tool-call", toolCallId: "m", toolName: "mcp", input: {}, providerExecuted: true } as const;
       const approval = { type: "tool-approval-response", approvalId: "p", approved: true } as const;

@@ -68,6 +68,12 @@ const openai = (name: string, useResponses: boolean) => (url: string) => ({
 conformsWithProvider("OpenAI Responses", openai("gpt-5", true), start);
 conformsWithProvider("OpenAI Chat", openai("gpt-4.1", false), start);
 
+it("leaves a provider and its models their class and their other methods", async () => {
+  const provider = keepfold().provider(new OpenAIProvider({ apiKey: "dummy", useResponses: false }));
+  expect((await provider.getModel("gpt-4.1")).constructor.name).toBe("OpenAIChatCompletionsModel");
+  await provider.close();
+});
+
 describe("items", () => {
   const task: AgentInputItem = { role: "user", content: "Go." };
   const call = (callId: string) => functionCall("read", {}, { callId });
@@ -156,6 +162,27 @@ describe("items", () => {
     const sent = await sentFor([task, list, ...work, ...approval]);
     expect(textOf(sent[0])).toContain("<keepfold-note>");
     expect([sent[1], ...sent.slice(-2)]).toEqual([list, ...approval]);
+  });
+
+  it.each([
+    ["claude-opus-5-5", []],
+    ["claude-sonnet-4-5", ["last"]],
+  ])("lose the signed thinking that a fold makes stale on %s", async (model, kept) => {
+    // As the SDK's AI SDK extension writes it.
+    const step = (id: string): AgentInputItem[] => [
+      {
+        type: "reasoning",
+        content: [{ type: "input_text", text: "Hm." }],
+        providerData: { anthropic: { signature: id } },
+      },
+      call(id),
+      result(id, "Read."),
+    ];
+    const signatures = async (input: AgentInputItem[]) =>
+      (await sentFor(input, { model })).flatMap(({ providerData }) => providerData?.anthropic?.signature ?? []);
+    const steps = [...step("first"), ...step("last")];
+    expect(await signatures([task, ...steps])).toEqual(["first", "last"]);
+    expect(await signatures([{ role: "system", content: "Be brief." }, task, ...work, ...steps])).toEqual(kept);
   });
 
   it("are still known once a session has dropped their ids", async () => {
