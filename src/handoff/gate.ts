@@ -15,7 +15,17 @@ export const worker = z.strictObject({
   pendingContinuation: z.boolean().optional(),
 });
 
-export const gateInput = z.object({ worker, pressure, prepareAtRatio });
+const misplaced = z.never("belongs inside `worker`").optional();
+
+/** Takes other fields, so that a capsule's input can be planned, but none that was meant to close the gate. */
+export const gateInput = z.object({
+  worker,
+  pressure,
+  prepareAtRatio,
+  currentTaskId: misplaced,
+  unknownEffect: misplaced,
+  pendingContinuation: misplaced,
+});
 
 export type Worker = z.infer<typeof worker>;
 export type GateInput = z.infer<typeof gateInput>;

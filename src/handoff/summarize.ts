@@ -52,10 +52,12 @@ function digestOf(transcript: object | string, formatName: FormatName | undefine
   const input = typeof transcript === "string" ? readLog(transcript) : { request: transcript };
   const { format, list } = openEnvelope(input.request, formatName ?? input.format);
   const earlier = takeEarlier(readTranscript(format, list).messages);
-  if (earlier.messages.length === 0) throw new KeepfoldError("INVALID_INPUT", "the transcript has no messages");
   const messages = [...earlier.note, ...spokenParts(earlier.messages, format.name, roleOf)];
   const frames = framesOf(messages, pairCalls(messages, format.rules.responseSpansMessages === true));
   const digest = absorb(EMPTY_DIGEST, frames, { messages, roleOf, capacity, misfits: new Set() });
+  if (digest.entries.length === 0) {
+    throw new KeepfoldError("INVALID_INPUT", `read as ${format.name}, the transcript holds no user's or agent's words`);
+  }
   const entries = digest.entries.map((entry) => {
     if (entry.voice !== "summary" || entry.label !== CALLER) return entry;
     return { ...entry, pieces: entry.pieces.map(({ text, weight }) => ({ text, weight: weight * CALLER_WEIGHT })) };

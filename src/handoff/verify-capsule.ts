@@ -1,3 +1,4 @@
+import { KeyObject } from "node:crypto";
 import { z } from "zod";
 import { KeepfoldError, type KeepfoldErrorCode, messageOf } from "../error.js";
 import { parseValues } from "../logs/parse-values.js";
@@ -30,16 +31,19 @@ const CODE_BY_FIELD = new Map<unknown, KeepfoldErrorCode>([
 ]);
 
 /**
- * Checks a capsule, given as a value or as JSON text, and returns a copy of it.
+ * Checks a capsule, given as a value or as JSON in a string or Buffer, and returns a copy of it.
  *
  * @throws KeepfoldError with a code that starts with `CAPSULE_`.
  */
 export function verifyCapsule(input: unknown, options: VerifyOptions = {}): Capsule {
+  // It has no fields of its own, so it would pass for no options, and any capsule with it.
+  if (options instanceof KeyObject) throw new KeepfoldError("INVALID_OPTION", "give the key as an option: { key }");
   const expected = parse("options", verifyOptions, options, "INVALID_OPTION");
   const key = expected.key === undefined ? undefined : readKey(expected.key, "public");
   if (expected.hash !== undefined) parse("the expected hash", sha256, expected.hash, "CAPSULE_MALFORMED_HASH");
 
-  const capsule = checkContent(typeof input === "string" ? fromText(input) : input);
+  const isText = typeof input === "string" || Buffer.isBuffer(input);
+  const capsule = isText ? fromText(input.toString()) : checkContent(input);
   const { hash, ...hashed } = capsule;
   if (hashOf(hashed) !== hash) {
     throw new KeepfoldError("CAPSULE_ALTERED", "the capsule does not match its hash: it was changed after hashing");
@@ -110,7 +114,7 @@ function parseOne(text: string): unknown {
   }
 }
 
-function fromText(text: string): unknown {
+function fromText(text: string): Capsule {
   if (text.length > LONGEST_TEXT) throw overBound();
   const value = checkContent(parseOne(text.trimStart()));
   // Parsing keeps the last of a repeated key, so the others would travel unchecked.

@@ -31,6 +31,16 @@ it.each([
   expect(outcomeOf(() => capsuleOf({ [field]: most.concat(more) }))).toBe("CAPSULE_OVER_BOUND");
 });
 
+it("refuses a key in the place of the options, which would go unused", () => {
+  for (const check of [verifyCapsule, renderCapsule, createIntent]) {
+    expect(outcomeOf(() => check(CAPSULE, publicKey))).toBe("INVALID_OPTION");
+  }
+});
+
+it("reads a capsule from a file's bytes", () => {
+  expect(verifyCapsule(Buffer.from(JSON.stringify(SIGNED)), { key: publicKey })).toEqual(SIGNED);
+});
+
 it("holds 48 KiB in all, signature included", () => {
   const full = { key: privateKey, taskRefs: list(32, "x".repeat(512)), resultRefs: list(32, "x".repeat(512)) };
   const room = BOUNDS.capsule - JSON.stringify(capsuleOf({ ...full, summary: "" })).length;

@@ -87,6 +87,10 @@ it.each([undefined, 0, 1.01, Number.NaN, "0.8"])("refuses prepareAtRatio = %o", 
   expect(() => planHandoff({ ...GATE, prepareAtRatio })).toThrow("prepareAtRatio");
 });
 
+it.each(["currentTaskId", "unknownEffect", "pendingContinuation"])("refuses %s beside the worker", (field) => {
+  expect(() => planHandoff({ ...GATE, [field]: true })).toThrow(`${field}: belongs inside`);
+});
+
 it("turns a report into an estimate, even where its count is exact", async () => {
   const request = toRequest("openai-chat", codingSession(1, 10));
   const { report } = await compact(request, { budget: 2000, countTokens: (text) => text.length / 4 });

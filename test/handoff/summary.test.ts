@@ -166,6 +166,9 @@ it("writes a capsule that verifies from any history, however broken", () => {
   fc.assert(property, { seed: 5, numRuns: 100 });
 });
 
-it.each([[[]], [""], ["Hello"], [{}], [null], [[1]]])("refuses the transcript %j", (transcript) => {
-  expect(outcomeOf(() => summaryOf(transcript))).toBe("INVALID_INPUT");
-});
+it.each([[[]], [""], ["Hello"], [{}], [null], [[1]], [[{ type: "human", content: "Fix it." }]]])(
+  "refuses the transcript %j",
+  (transcript) => {
+    expect(outcomeOf(() => summaryOf(transcript))).toBe("INVALID_INPUT");
+  },
+);
