@@ -9,7 +9,7 @@ import { TranscriptCache } from "./transcript-cache.js";
 /** Each fold rewrites the prompt cache, so folds are rare and deep. */
 const AIM = 0.3;
 const THRESHOLD = 0.9;
-const DEFAULT_MEMORY = 256_000_000;
+export const DEFAULT_MEMORY = 256_000_000;
 
 interface Sources extends Pick<Memory, "readings"> {
   /** Where folds are kept, given the cache in this process. */

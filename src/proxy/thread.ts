@@ -12,6 +12,9 @@ interface Closable {
   close(): Promise<void>;
 }
 
+/** With room for a parsed request, most of it dies young. Under 2 GB, V8 also lets less garbage pile up. */
+const HEAP = { maxYoungGenerationSizeMb: 96, maxOldGenerationSizeMb: 2000 };
+
 /** Called in a thread's own module: offers what `open` makes. */
 export function serveThread(open: () => Promise<Closable>): void {
   const port = parentPort as MessagePort;
@@ -42,7 +45,7 @@ export class Thread<Api extends Closable> {
 
   async #start() {
     // The parent's flags may be ones that a thread refuses, such as `--input-type`.
-    const worker = new Worker(this.module, { workerData: this.settings, execArgv: [] });
+    const worker = new Worker(this.module, { workerData: this.settings, execArgv: [], resourceLimits: HEAP });
     const api = createBirpc<Api & Service>(
       {},
       { post: (data) => worker.postMessage(data), on: (listener) => void worker.on("message", listener), timeout: -1 },

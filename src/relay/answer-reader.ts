@@ -2,12 +2,11 @@ import type { Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { createParser } from "eventsource-parser";
 import { type Classified, classifyError } from "../formats/classify-error.js";
-import { FORMATS } from "../formats/detect.js";
 import type { Format, Usage } from "../formats/format.js";
 import { asObject, asString, type JsonObject, tryParse } from "../transcript/json.js";
 import { decoderFor } from "./content-encoding.js";
 import type { Heard } from "./plan.js";
-import type { Api } from "./route.js";
+import { type Api, formatOf } from "./route.js";
 
 export interface AnswerHead {
   readonly status: number;
@@ -41,7 +40,7 @@ export class AnswerReader implements Heard {
 
   constructor(api: Api, { status, contentType, encoding }: AnswerHead) {
     this.status = status;
-    this.#format = FORMATS.find(({ name }) => name === api) as Format;
+    this.#format = formatOf(api);
     const isStream = status < 300 && !contentType?.includes("json");
     this.hasBegun = status < 400 && !isStream;
     this.#events = isStream ? createParser({ onEvent: ({ data }) => this.#readEvent(data) }) : undefined;

@@ -1,15 +1,16 @@
 import { knownWindow } from "../compactor/budget.js";
 import type { Engine, Run } from "../compactor/engine.js";
 import type { Folds } from "../compactor/folds.js";
-import { loopEngine } from "../compactor/loop-engine.js";
+import { DEFAULT_MEMORY, loopEngine } from "../compactor/loop-engine.js";
 import type { CompactorOptions } from "../compactor/options.js";
 import { isRefusal } from "../compactor/settle.js";
 import { KeepfoldError } from "../error.js";
 import { reachOf } from "../fold/references.js";
 import { type Envelope, openEnvelope } from "../formats/envelope.js";
 import { asNumber, asObject, asString, isObject, type JsonObject } from "../transcript/json.js";
-import { restoreLongNumbers, shieldLongNumbers } from "../transcript/long-numbers.js";
+import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { allParts } from "../transcript/message.js";
+import { BodyParser } from "./body-parser.js";
 import { markNote } from "./cache-markers.js";
 import { decode } from "./content-encoding.js";
 import { exchangeOf } from "./exchange.js";
@@ -19,6 +20,7 @@ import { type Asked, budgetOf, type Correction, type Learned, LIMITS_LAST, UNKNO
 import { failed, type Notice } from "./notice.js";
 import type { Incoming, Plan } from "./plan.js";
 import { UNAVAILABLE } from "./refusal.js";
+import { formatOf } from "./route.js";
 
 export interface PlannerSetup {
   readonly options: CompactorOptions;
@@ -36,10 +38,12 @@ const MOST_BYTES_A_TOKEN = 8;
 /** From a request's bytes to what is sent in its place. It does no I/O with the client or the provider. */
 export class Planner {
   readonly #engine: Engine;
+  readonly #parser: BodyParser;
   readonly #lifeline = new Lifeline();
 
   constructor(private readonly setup: PlannerSetup) {
     const { options, folds, lessons } = setup;
+    this.#parser = new BodyParser(Math.ceil((options.maxMemory ?? DEFAULT_MEMORY) / 2));
     this.#engine = loopEngine(options, {
       folds: (cache) => (folds ? this.#lifeline.folds(folds, cache) : cache),
       readings: (keys) => this.#lifeline.read(() => lessons.get(keys)),
@@ -52,7 +56,7 @@ export class Planner {
     const notices: Notice[] = [];
     let window: number | undefined;
     try {
-      const envelope = await open(incoming, maxBody);
+      const envelope = await open(incoming, this.#parser, maxBody);
       const { format, body } = envelope;
       if (format.isDelta?.(body)) return { notices };
 
@@ -120,9 +124,9 @@ interface Read {
 /** A body that is no history at all. The provider can say best what is wrong with it. */
 class Unreadable extends Error {}
 
-async function open({ body, encoding, route }: Incoming, maxBody: number): Promise<Envelope> {
+async function open({ body, encoding, route }: Incoming, parser: BodyParser, maxBody: number): Promise<Envelope> {
   try {
-    const parsed = JSON.parse(shieldLongNumbers(new TextDecoder().decode(await decode(body, encoding, maxBody))));
+    const parsed = parser.parse(await decode(body, encoding, maxBody), formatOf(route.api).listKey);
     return openEnvelope(isObject(parsed) ? parsed : null, route.api);
   } catch (error) {
     throw error instanceof KeepfoldError && error.code === "INPUT_TOO_LARGE" ? error : new Unreadable();

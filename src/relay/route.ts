@@ -1,6 +1,9 @@
-import type { FormatName } from "../formats/format.js";
+import { FORMATS } from "../formats/detect.js";
+import type { Format, FormatName } from "../formats/format.js";
 
 export type Api = Extract<FormatName, "anthropic" | "openai-chat" | "openai-responses" | "gemini">;
+
+export const formatOf = (api: Api) => FORMATS.find(({ name }) => name === api) as Format;
 
 /** A path at which a model is asked to go on from a history. */
 export interface Route {

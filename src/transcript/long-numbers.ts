@@ -11,3 +11,14 @@ export const shieldLongNumbers = (json: string): string =>
     : json;
 
 export const restoreLongNumbers = (json: string): string => (json.includes(MARK) ? json.replace(MARKED, "$2") : json);
+
+/** Shields only a text that turns out to need it: looking at the numbers is far quicker than at the characters. */
+export function parseShielded(json: string): unknown {
+  const value = JSON.parse(json);
+  for (const pending = [value]; pending.length > 0; ) {
+    const item = pending.pop();
+    if (typeof item === "object") for (const key in item) pending.push(item[key]);
+    else if (typeof item === "number" && Math.abs(item) >= 1e15) return JSON.parse(shieldLongNumbers(json));
+  }
+  return value;
+}
