@@ -180,6 +180,7 @@ inChromium(() => {
   it("says why a budget that is too small was refused", async () => {
     const { page } = await visit((await pageOf("inspect --budget 500", EXAMPLE)).url);
     await textOf(page.locator(".problem")).toMatch(/The latest request was refused: .* over the budget of 500/);
+    await textOf(page.locator(".tiles")).toContain("the request was not sent");
   });
 
   it("reaches any of 10,000 messages with only a few of them in the document", async () => {

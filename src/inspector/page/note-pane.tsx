@@ -43,7 +43,7 @@ export function NotePane({ note, q }: { note: string; q: string }) {
             );
           })
         ) : (
-          <p class="empty">There is no note, since no message has been folded.</p>
+          <p class="empty">There is no note, since no message is folded.</p>
         )}
       </section>
     </div>

@@ -16,6 +16,8 @@ export function Tiles({ session: { steps, folds, unit, cost } }: { session: Sess
   const full = last?.full ?? 0;
   const failed = steps.filter(({ failure }) => failure).length;
   const share = full > sent ? `${percent(1 - sent / full)} of it left out` : "all of it in the context";
+  const wasRefused = sent === 0 && last?.failure !== undefined;
+  const overflows = typeof cost !== "string" && cost.overflows > 0;
   return (
     <dl class="tiles">
       <Tile
@@ -26,7 +28,7 @@ export function Tiles({ session: { steps, folds, unit, cost } }: { session: Sess
       <Tile
         name="Whole history"
         value={short(full)}
-        detail={typeof cost !== "string" && cost.overflows > 0 ? "tokens, over the model's window" : `tokens, ${share}`}
+        detail={`tokens, ${overflows ? "over the model's window" : wasRefused ? "and the request was not sent" : share}`}
       />
       <Tile
         name="Folds"
