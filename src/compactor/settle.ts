@@ -1,8 +1,8 @@
 import { KeepfoldError } from "../error.js";
 import type { Basis } from "../fold/draft.js";
 import { type Fold, rebase, startsWith } from "../fold/fold.js";
+import { type Folded, fits, viewWith } from "../fold/folded.js";
 import type { Job } from "../fold/job.js";
-import { type Folded, fits, makeFold, shedOnly, viewWith } from "../fold/make-fold.js";
 import type { Outcome, SummaryReport } from "../fold/report.js";
 import { type Weight, weighRecord } from "../fold/weigh.js";
 import type { FoldsOfHistory } from "./folds.js";
@@ -137,6 +137,8 @@ interface Made {
 }
 
 async function foldFurther(job: Job, basis: Basis, weight: Weight, sources: FoldSources): Promise<Made> {
+  // Most requests need no new fold, and a short-lived process may never load what makes one.
+  const { makeFold, shedOnly } = await import("../fold/make-fold.js");
   const { summaries, scope, dropsThinking } = sources;
   const needsNoNote = (weight.overLimit || dropsThinking) && weight.tokens <= job.trigger;
   const shed = needsNoNote ? shedOnly(job, basis.previous) : undefined;

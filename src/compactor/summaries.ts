@@ -1,9 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { type ModelSummary, SUMMARY_SHARE, summaryIn } from "../digest/model-summary.js";
-import { noteShareOf } from "../fold/draft.js";
 import type { Fold } from "../fold/fold.js";
+import type { Folded } from "../fold/folded.js";
 import type { Job } from "../fold/job.js";
-import type { Folded } from "../fold/make-fold.js";
 import type { SummaryReport } from "../fold/report.js";
 import { wantedFrames } from "../plan/protection.js";
 import type { Summarizer } from "../summary/summarizer.js";
@@ -34,6 +33,7 @@ interface Range {
 
 async function summarize(summarizer: Summarizer, job: Job, range: Range, signal?: AbortSignal): Promise<Offer> {
   const { earlier, through, stressed } = range;
+  const { noteShareOf } = await import("../fold/draft.js");
   const room = (job.trigger - job.fixed.system - job.fixed.tools) * job.aim;
   const maxTokens = Math.floor(Math.min(MOST_TOKENS, noteShareOf(room) * SUMMARY_SHARE));
   const from = earlier?.through ?? 0;

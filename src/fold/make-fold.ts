@@ -8,34 +8,21 @@ import type { Cut } from "../plan/shorten.js";
 import { NO_SIZE } from "../tokens/meter.js";
 import { wireBytes } from "../transcript/fingerprint.js";
 import { startOf } from "../transcript/frames.js";
-import { applyFold, type View, wrapAttachment } from "./apply.js";
+import { wrapAttachment } from "./apply.js";
+import { withReferences } from "./cite.js";
 import { type Basis, draft, type Space, wordsOf } from "./draft.js";
 import { FOLD_VERSION, type Fold, inView, prefixOf, type Remark } from "./fold.js";
+import { type Folded, fits, viewWith } from "./folded.js";
 import type { Job } from "./job.js";
-import { handleOf, withReferences } from "./references.js";
+import { handleOf } from "./references.js";
 import { type Survey, survey as surveyOf } from "./survey.js";
-import { overBudget, type Weight, weighView } from "./weigh.js";
-
-/** A fold, applied and recounted. */
-export interface Folded {
-  readonly fold: Fold;
-  readonly view: View;
-  readonly weight: Weight;
-}
+import { overBudget } from "./weigh.js";
 
 const ATTEMPTS = 6;
 /** The note's own message, and what joining it to another can add. */
 const NOTE_FRAMING = 10;
 /** What the line on recall and the references of the essentials add to a note. */
 const CITING = 100;
-
-export function viewWith(job: Job, fold: Fold): Folded {
-  const view = applyFold(job.transcript, fold);
-  return { fold, view, weight: weighView(job, fold, view) };
-}
-
-export const fits = ({ view, weight }: Folded, tokens: number): boolean =>
-  weight.tokens <= tokens && !weight.overLimit && view.faults.length === 0;
 
 /** Folds further than `previous` did. What it returns fits and is valid; otherwise it throws. */
 export function makeFold(job: Job, basis: Basis): Folded {

@@ -3,8 +3,8 @@ import type { FormatName } from "../formats/format.js";
 import type { Transcript } from "../formats/read-transcript.js";
 import type { Count } from "../tokens/scale.js";
 import type { Role } from "../transcript/message.js";
+import type { Folded } from "./folded.js";
 import type { Job } from "./job.js";
-import type { Folded } from "./make-fold.js";
 
 export type Outcome =
   /** No fold was needed, and none exists: the request is the caller's own object. */
