@@ -6,6 +6,7 @@ const TOKENS = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)/,
   /(?:sk|rk|pk)[-_](?=[\w-]{0,200}\d)[\w-]{20,}/,
   /(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|npm_|hf_|pypi-|whsec_|gsk_|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,200}[\dA-Z])[\w.-]{20,}/,
+  /kf_[\da-f]{12}_[\da-f]{64}/,
   /(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
   /eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}/,
   /hooks\.slack\.com\/services\/[\w/]+/,
@@ -16,6 +17,7 @@ const TOKEN = new RegExp(`${START}(?:${TOKENS.map(({ source }) => source).join("
 const CARRIERS = [
   /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
   /(\b(?:bearer|authorization: (?:basic|token)) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{12,}/gi,
+  /(\bcookie: ?)(?=[\w.-]{1,100}=[\w%.+/=-]{8})[^\n"'\\]{1,4000}/gi,
   /(--(?:password|token|api-key|secret) |\bcurl [^\n]{0,200}?(?:-u|--user) ?['"]?[^\s:]{1,100}:|\bmysql\w* [^\n]{0,200}?(?<= )-p)(?!-)[^\s'"]{4,300}/g,
 ];
 

@@ -158,9 +158,10 @@ function formatOf(last: Position, messages: readonly unknown[], stated: FormatNa
   const owners = FORMATS.filter((format) => messages.some((message) => format.owns(asObject(message))));
   const shown = stated ?? (owners.find(({ name }) => name === last.format) ?? owners[0])?.name ?? null;
   const own = formatNamed(shown);
-  const stranger = messages
-    .map(asObject)
-    .find((message) => !own.owns(message) && owners.some((format) => format.owns(message)));
+  const stranger = messages.map(asObject).find((message) => {
+    if (typeof message.content === "string" && !takesPlainText(shown)) return true;
+    return !own.owns(message) && owners.some((format) => format.owns(message));
+  });
   if (stranger)
     throw new KeepfoldError(
       "INVALID_INPUT",

@@ -37,6 +37,13 @@ it("refuses a key in the place of the options, which would go unused", () => {
   }
 });
 
+it.each([
+  ["one of keepfold's own tokens", `Call the service with kf_${"1a".repeat(6)}_${"2b".repeat(32)}`],
+  ["a cookie", "Send Cookie: sessionid=q8w7e6r5t4y3; theme=dark"],
+])("refuses %s", (_, summary) => {
+  expect(outcomeOf(() => capsuleOf({ summary }))).toBe("CAPSULE_SECRET");
+});
+
 it("reads a capsule from a file's bytes", () => {
   expect(verifyCapsule(Buffer.from(JSON.stringify(SIGNED)), { key: publicKey })).toEqual(SIGNED);
 });
