@@ -46,7 +46,8 @@ export function keepfoldFetch({ fetch: given, conversation, onNotice, ...rest }:
     const original = input instanceof Request ? input : undefined;
     const url = new URL(original?.url ?? String(input), "http://localhost");
     const route = routeOf(init?.method ?? original?.method ?? "GET", url.pathname);
-    if (!route) return send(input, init);
+    // A form is no history, and reading it would lose the content type that `fetch` gives it.
+    if (!route || [FormData, URLSearchParams].some((form) => init?.body instanceof form)) return send(input, init);
 
     const headers = new Headers(init?.headers ?? original?.headers);
     const body = new Uint8Array(await new Response(init?.body ?? original?.body).arrayBuffer());
@@ -104,7 +105,9 @@ function deskOf(options: CompactorOptions, conversation: string | undefined, hea
   const database = databaseOf(options.store);
   const lessons = database ? lessonsIn(database.db) : lessonsInMemory();
   const planner = new Planner({ options, folds: options.store?.folds, lessons, conversation, maxBody: MAX_BODY });
-  const log = sayingOnce(hear);
+  const log = sayingOnce((notice) => {
+    new Promise((resolve) => resolve(hear(notice))).catch((error) => warn(failed(error, "in `onNotice`")));
+  });
   return {
     plan: (incoming, correction) => planner.plan(incoming, correction),
     file: (ticket, ending) =>

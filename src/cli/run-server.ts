@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { describeError } from "../describe-error.js";
 import { createLog } from "../http/log.js";
+import { logFile } from "./log-file.js";
 import type { ServerFlags } from "./server-flags.js";
 
 type Stop = () => Promise<void>;
@@ -16,7 +17,7 @@ export const tokenFrom = (variable: string): string | undefined => process.env[v
 
 /** Runs what `start` sets up until SIGTERM or SIGINT, then lets its work finish. */
 export async function runServer(flags: ServerFlags, start: (starting: Starting) => Promise<void>): Promise<void> {
-  const log = createLog(flags.logLevel);
+  const log = createLog(flags.logLevel, logFile(2));
   const stops: Stop[] = [];
   const stopAll = async () => {
     for (const stop of stops.toReversed()) {

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { destination } from "pino";
 import { createLog } from "../http/log.js";
 import type { Totals } from "../proxy/books.js";
 import { startProxy } from "../proxy/start-proxy.js";
 import { planRun } from "../run/run-client.js";
 import { isPostgresUrl } from "../store/database.js";
 import { readText, statOf } from "./files.js";
+import { logFile } from "./log-file.js";
 import { describeStorage } from "./proxy.js";
 import { type ProxyFlags, proxyOptionsOf } from "./proxy-flags.js";
 import { number, percent, plural, printable } from "./terminal.js";
@@ -41,7 +41,7 @@ export async function runClient(command: readonly string[], flags: Flags): Promi
 /** The terminal is the client's while it runs, so warnings wait for the end. */
 function heldLog(file: string | undefined) {
   const warnings = new Set<string>();
-  const copy = file === undefined ? undefined : destination({ dest: resolve(file), sync: true, mode: 0o600 });
+  const copy = file === undefined ? undefined : logFile(resolve(file));
   const write = (line: string) => {
     copy?.write(line);
     const { level, msg } = JSON.parse(line);

@@ -1,6 +1,5 @@
 import type { Logger } from "pino";
-import { describeError } from "../describe-error.js";
-import { sayingOnce } from "../relay/notice.js";
+import { failed, type Notice, sayingOnce } from "../relay/notice.js";
 import type { Ending, Ticket } from "../relay/plan.js";
 import type { ClerkApi } from "./clerk-thread.js";
 import type { Thread } from "./thread.js";
@@ -39,16 +38,17 @@ export class Books {
     } else totals.failed++;
     const fields = { session, model: ticket.attempt.model, outcome, budget, before, after, status, usage };
     this.log({ level: "info", message: clerk ? "request" : "request (dry run: sent as it came)", fields });
-    this.ask(async (api) => (await api.file(ticket, ending)).map(this.log), "could not record a request");
+    this.ask((api) => api.file(ticket, ending));
   };
 
   /** Gives the clerk work that nothing waits for. */
-  ask(work: (api: ClerkApi) => Promise<unknown>, failure: string): void {
+  ask(work: (api: ClerkApi) => Promise<Notice[]>): void {
     if (!this.clerk) return;
     const filing = this.clerk
       .api()
       .then(work)
-      .catch((error) => this.logger.error({ error: describeError(error) }, failure))
+      .catch((error) => [failed(error, "and its thread for records with it")])
+      .then((notices) => notices.map(this.log))
       .finally(() => this.#filing.delete(filing));
     this.#filing.add(filing);
   }

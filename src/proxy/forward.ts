@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { crc32 } from "node:zlib";
 import { tooLarge } from "../relay/content-encoding.js";
@@ -8,7 +9,7 @@ import type { Refusal } from "../relay/refusal.js";
 import { BODY_HEADERS, headersFor, type Relayed, relay } from "../relay/relay.js";
 import type { Route } from "../relay/route.js";
 import { TOKEN_HEADER } from "./guard.js";
-import { endToEnd, pairsOf, without } from "./headers.js";
+import { endToEnd, lengthLast, pairsOf, without } from "./headers.js";
 import type { Upstream, UpstreamAnswer } from "./upstream.js";
 
 export interface Forwarding {
@@ -36,8 +37,9 @@ export async function forward(call: Call, forwarding: Forwarding): Promise<Refus
 
   const { answer, body, ticket } = relayed;
   response.sendDate = false;
-  response.writeHead(answer.status, [...endToEnd(answer.headers), ...headersFor(ticket)].flat());
-  response.flushHeaders();
+  response.writeHead(answer.status, lengthLast([...endToEnd(answer.headers), ...headersFor(ticket)]).flat());
+  // `flushHeaders` would send them as UTF-8.
+  response.write(Buffer.alloc(0));
   await pipeline(body, response);
   return undefined;
 }
@@ -49,7 +51,7 @@ async function exchange(call: Call, forwarding: Forwarding, signal: AbortSignal)
   const outgoing = { method: request.method ?? "GET", target, headers, signal };
   if (!route) {
     const hasBody = request.headers["transfer-encoding"] || Number(request.headers["content-length"]) > 0;
-    const answer = await upstream.send({ ...outgoing, body: hasBody ? request : undefined });
+    const answer = await upstream.send({ ...outgoing, body: hasBody ? uploadOf(request) : undefined });
     return { answer, body: answer.body };
   }
 
@@ -71,6 +73,9 @@ async function exchange(call: Call, forwarding: Forwarding, signal: AbortSignal)
     ),
   );
 }
+
+/** What the provider does not wait for is read and dropped, since many clients listen only once they have sent it all. */
+const uploadOf = (request: IncomingMessage) => request.pipe(new PassThrough()).once("close", () => request.resume());
 
 /** Undefined past the limit. The rest is then read and dropped, so that the client gets to hear the refusal. */
 async function readBody(request: IncomingMessage, maxBytes: number): Promise<Buffer | undefined> {

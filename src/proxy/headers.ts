@@ -10,6 +10,12 @@ export const headerIn = (headers: HeaderList, wanted: string): string | undefine
 export const without = (headers: HeaderList, names: readonly string[]): HeaderList =>
   headers.filter(([name]) => !names.includes(name.toLowerCase()));
 
+/** After a `Content-Length`, Node garbles or refuses a `Content-Disposition` that is not ASCII. */
+export const lengthLast = (headers: HeaderList): HeaderList => [
+  ...without(headers, ["content-length"]),
+  ...headers.filter(([name]) => name.toLowerCase() === "content-length"),
+];
+
 const HOP_BY_HOP = [
   "connection",
   "keep-alive",

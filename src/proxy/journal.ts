@@ -45,7 +45,7 @@ export class Journal {
       for (const entry of entries) {
         notices.push(...(await learn(lessonsIn(db), entry.ticket, entry.ending)));
         await this.#insert(db, entry);
-        await markUsed(db, entry.ticket.exchange.fold_hash);
+        await markUsed(db, entry.ticket);
       }
       return notices;
     });
@@ -77,19 +77,21 @@ export class Journal {
 /** A provider's figure is not always one that a column takes. */
 const whole = (tokens = -1): number | null => (tokens >= 0 && tokens < 2 ** 31 - 1 ? Math.round(tokens) : null);
 
-async function markUsed(db: Db, seenHash: string | null): Promise<void> {
-  if (seenHash === null) return;
+async function markUsed(db: Db, { exchange, reach }: Ticket): Promise<void> {
+  if (!exchange.fold_hash || !reach) return;
   const now = Date.now();
-  const marked = await db
+  await db
     .updateTable("folds")
     .set({ used_at: now })
     .where("conversation", "=", columnFor(CONVERSATION))
-    .where("seen_hash", "=", seenHash)
+    .where("seen_hash", "=", exchange.fold_hash)
     .where("used_at", "<", now - MARK_EVERY_MS)
-    .returning("reach_hash")
     .execute();
-  for (const { reach_hash } of marked) {
-    const archives = db.selectFrom("prefixes").select("archive").where("hash", "=", reach_hash);
-    await db.updateTable("histories").set({ updated_at: now }).where("archive", "in", archives).execute();
-  }
+  // A new fold may rest on originals that were stored long ago.
+  await db
+    .updateTable("histories")
+    .set({ updated_at: now })
+    .where("archive", "in", db.selectFrom("prefixes").select("archive").where("hash", "=", reach.covers.hash))
+    .where("updated_at", "<", now - MARK_EVERY_MS)
+    .execute();
 }

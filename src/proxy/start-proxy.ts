@@ -87,7 +87,7 @@ export async function startProxy(given: ProxyOptions): Promise<RunningProxy> {
     await Promise.all([pool.start(), clerk?.api()]);
     const access = { host, token, allowHosts };
     const server = await listen(handle({ upstream, maxBody, deskFor, access, clerk, log }), { host, port });
-    const expire = () => books.ask((api) => api.expire(), "could not erase what has expired");
+    const expire = () => books.ask((api) => api.expire());
     expire();
     const expiring = setInterval(expire, EXPIRE_EVERY_MS).unref();
     return {

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { KeepfoldError } from "../error.js";
 import { isLoopback } from "../http/listen.js";
@@ -78,7 +79,8 @@ export class Upstream {
       headers: received,
       contentType: headerIn(received, "content-type"),
       encoding: headerIn(received, "content-encoding"),
-      body: response.body,
+      // undici takes a 304's `Content-Length` for that of a body, and fails for want of one.
+      body: response.statusCode === 304 ? Readable.from([]) : response.body,
       cancel: () => void response.body.destroy(),
     };
   }

@@ -93,7 +93,11 @@ export class AnswerReader implements Heard {
     const given = Object.entries(this.#format.usage(value)).filter(([, tokens]) => tokens);
     this.usage = { ...this.usage, ...Object.fromEntries(given) };
     const error = value.error ?? asObject(value.response).error ?? (value.type === "error" ? value : undefined);
-    if (error) this.error ??= classifyError({ text: asString(error) || describe(asObject(error)) });
+    if (error && !this.error) {
+      this.error = classifyError({ text: asString(error) || describe(asObject(error)) });
+      // The prompt was accepted, so what did not fit is the model's own work, such as its searches.
+      if (this.#events && this.hasBegun && !this.error.limit) this.error = { kind: "other" };
+    }
     if ((value.stop_reason ?? asObject(value.delta).stop_reason) === "model_context_window_exceeded") {
       this.error = { kind: "overflow", limit: (this.usage.prompt ?? 0) + (this.usage.output ?? 0) };
     }

@@ -40,6 +40,8 @@ export interface Attempt extends Asked {
   readonly tokens: number;
   readonly bytes: number;
   readonly images: number;
+  /** The history holds something like a PDF, of which keepfold may see only a name. */
+  readonly hasDocuments: boolean;
 }
 
 /** What a retry does differently. */
@@ -64,4 +66,17 @@ export function correctionFor({ kind, limit }: Classified, attempt: Attempt): Co
   if (kind !== "overflow") return undefined;
   const window = limit && limit >= LEAST_TOKENS ? { window: limit } : undefined;
   return window && roomIn(window.window, attempt) < tokens ? window : { ...window, budget: Math.floor(tokens * STEP) };
+}
+
+/** What a correction says of the model, and so of other requests. Undefined where this request alone may be the cause. */
+export function lessonIn({ window, budget, maxBytes, maxImages }: Correction, attempt: Attempt): Learned | undefined {
+  const limits = Object.entries({
+    window,
+    // Beside a stated window, it only makes up for what was not counted in this request.
+    budget: window || attempt.hasDocuments ? undefined : budget,
+    maxBytes,
+    // Among a few, the trouble was one image's size.
+    maxImages: maxImages && maxImages >= Math.floor(FEW_IMAGES * STEP) ? maxImages : undefined,
+  }).filter(([, limit]) => limit);
+  return limits.length > 0 ? Object.fromEntries(limits) : undefined;
 }

@@ -9,7 +9,7 @@ import { reachOf } from "../fold/references.js";
 import { type Envelope, openEnvelope } from "../formats/envelope.js";
 import { asNumber, asObject, asString, isObject, type JsonObject } from "../transcript/json.js";
 import { restoreLongNumbers } from "../transcript/long-numbers.js";
-import { allParts } from "../transcript/message.js";
+import { allParts, type Part } from "../transcript/message.js";
 import { BodyParser } from "./body-parser.js";
 import { markNote } from "./cache-markers.js";
 import { decode } from "./content-encoding.js";
@@ -55,15 +55,18 @@ export class Planner {
     const { route, credential, upstream } = incoming;
     const notices: Notice[] = [];
     let window: number | undefined;
+    let isOpen = false;
+    let known: Learned | undefined;
     try {
       const envelope = await open(incoming, this.#parser, maxBody);
       const { format, body } = envelope;
+      isOpen = true;
       if (format.isDelta?.(body)) return { notices };
 
       const model = options.model ?? route.model ?? envelope.model;
       const asked = { model, maxOutput: asNumber(format.maxOutput(body)) };
       const limitsKey = JSON.stringify(["limits", upstream, model, credential]);
-      const known = await this.#lifeline.read(() => lessons.get<Learned>([limitsKey], LIMITS_LAST));
+      known = await this.#lifeline.read(() => lessons.get<Learned>([limitsKey], LIMITS_LAST));
       const learned = { ...known, ...correction };
       const listed = await knownWindow(model);
       window = learned.window ?? listed;
@@ -86,12 +89,19 @@ export class Planner {
       const { fold, report } = run.result;
       const failure = run.failure ?? this.#lifeline.failure;
       if (failure) notices.push(failed(failure, fold ? "so the last fold stands" : "and has no fold for this history"));
+      if (report.summary?.status === "failed") {
+        const fields = { reason: report.summary.reason };
+        notices.push({ level: "warn", message: "the summarizer failed, so this fold has no summary", fields });
+      }
       // An estimate runs high, and the question here is only whether the original has a chance.
       if (run.failure && !fold && window && report.before.tokens / run.job.scale.ratio > window)
         return { refusal: UNAVAILABLE, notices };
       return { ...this.#written(run, incoming, { ...asked, body, limitsKey }), notices };
     } catch (error) {
-      const mayFit = !window || incoming.body.length <= window * MOST_BYTES_A_TOKEN;
+      // A guess at the provider's limits is no reason to refuse in its place.
+      if (isRefusal(error) && !correction && (known?.budget || known?.maxBytes))
+        return this.plan(incoming, { budget: undefined, maxBytes: undefined });
+      const mayFit = isOpen && (!window || incoming.body.length <= window * MOST_BYTES_A_TOKEN);
       return planAfter(error, mayFit, notices);
     }
   }
@@ -103,10 +113,11 @@ export class Planner {
     const written = fold && new TextEncoder().encode(restoreLongNumbers(JSON.stringify(marked)));
     const parts = run.view.flatMap(allParts);
     const images = parts.filter((part) => part.kind === "media" && part.medium === "image").length;
+    const hasDocuments = run.job.transcript.messages.some((message) => allParts(message).some(isDocument));
     const summaryModel = asString(summarizer) || asString(asObject(summarizer).model) || undefined;
     const ticket = {
       ...exchangeOf(run, { keepsText: store !== undefined, summarizer: summaryModel }),
-      attempt: { ...asked, tokens: report.after.tokens, bytes: (written ?? bytes).length, images },
+      attempt: { ...asked, tokens: report.after.tokens, bytes: (written ?? bytes).length, images, hasDocuments },
       sent: run.sent,
       reach: fold && { covers: reachOf(fold), cuts: [], conversation: fold.conversation },
       limitsKey,
@@ -115,6 +126,8 @@ export class Planner {
     return { body: written, ticket };
   }
 }
+
+const isDocument = (part: Part) => part.kind === "media" && part.medium !== "image";
 
 interface Read {
   readonly body: JsonObject;
@@ -138,7 +151,8 @@ function planAfter(error: unknown, mayFit: boolean, notices: readonly Notice[]):
   if (error instanceof Unreadable)
     return saying({ level: "warn", message: "the body holds no history, and goes as it is" });
   const code = error instanceof KeepfoldError ? error.code : undefined;
-  if (code && (isRefusal(error) || code === "INPUT_TOO_LARGE" || (code === "INVALID_INPUT" && !mayFit))) {
+  const isUnfoldable = code === "INPUT_TOO_LARGE" || code === "INVALID_INPUT";
+  if (code && (isRefusal(error) || (isUnfoldable && !mayFit))) {
     const { message } = error as KeepfoldError;
     const refusal = { status: code === "INPUT_TOO_LARGE" ? 413 : 400, code, message } as const;
     return { refusal, ...saying({ level: "warn", message: "refused", fields: { code, why: message } }) };

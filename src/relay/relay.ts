@@ -1,5 +1,5 @@
 import { type Answer, holdAnswer } from "./hold-answer.js";
-import { type Correction, correctionFor } from "./limits.js";
+import { type Correction, correctionFor, lessonIn } from "./limits.js";
 import type { Desk, Heard, Incoming, Plan, Ticket } from "./plan.js";
 import type { Refusal } from "./refusal.js";
 
@@ -50,7 +50,7 @@ export async function relay<Own extends Answer>(
     const retry = further && (await planWith({ ...correction, ...further }));
     if (!retry || !differs(retry, plan)) {
       const onEnd = (heard: Heard) =>
-        desk.file(ticket, { ...heard, learned: lessonOf(heard, ticket, error ? "refused" : correction) });
+        desk.file(ticket, { ...heard, learned: lessonOf(heard, ticket, correction, Boolean(error)) });
       return { answer, body: release(onEnd), ticket };
     }
     answer.cancel();
@@ -65,11 +65,9 @@ const differs = ({ body }: Plan, earlier: Plan): boolean =>
   body !== undefined && (!earlier.body || Buffer.compare(body, earlier.body) !== 0);
 
 /** A guess at a limit is kept only once a smaller request has passed, or where the refusal came too late to try one. */
-function lessonOf({ status, error }: Heard, { attempt }: Ticket, tried: Correction | "refused" | undefined) {
-  const shown = error && correctionFor(error, attempt);
-  const proven = tried === "refused" || status >= 400 ? { window: shown?.window } : { ...tried, ...shown };
-  const limits = Object.entries(proven).filter(([, limit]) => typeof limit === "number");
-  return limits.length > 0 ? Object.fromEntries(limits) : undefined;
+function lessonOf({ status, error }: Heard, { attempt }: Ticket, tried: Correction | undefined, wasRefused: boolean) {
+  const known = { ...tried, ...(error && correctionFor(error, attempt)) };
+  return lessonIn(wasRefused || status >= 400 ? { window: known.window } : known, attempt);
 }
 
 /** To be added to the answer. */

@@ -57,12 +57,12 @@ test("the OpenAI client never sees an overflow inside a stream, and the limit is
   const notices: Notice[] = [];
   const fetch = keepfoldFetch({ onNotice: (notice) => notices.push(notice) });
   const client = new OpenAI({ ...settings, baseURL: `${provider.url}/v1`, fetch });
-  for (const task of ["One.", "Two."]) {
+  for (const task of ["One.", "Two.", "Three."]) {
     const response = await client.responses.stream(history(30, "openai-responses", task)).finalResponse();
     expect(response.output_text).toBe("Reading.");
   }
-  expect(provider.refusals).toEqual([expect.stringContaining("OVERFLOW")]);
-  expect(notices.map(({ level }) => level)).toEqual(["warn", "info"]);
+  expect(provider.refusals).toEqual(Array(2).fill(expect.stringContaining("OVERFLOW")));
+  expect(notices.map(({ level }) => level)).toEqual(["warn", "warn", "info"]);
 });
 
 test("a server that cuts prompts silently has its window learned, and one with a made-up count does not", async () => {
@@ -149,4 +149,21 @@ test("other requests pass, a Request works as input, and cancelling the answer h
   const response = await send(new Request(url, { method: "POST", body: JSON.stringify(history(40)) }));
   expect([response.url, upstream.last().messages.length < 20]).toEqual([url, true]);
   await Promise.all([once(source, "close"), response.body?.cancel()]);
+});
+
+test("a form that is posted to a path like a model's keeps its content type", async () => {
+  const upstream = await plainUpstream();
+  const body = new FormData();
+  body.set("to", "someone");
+  await keepfoldFetch()(`${upstream.url}/v3/mail/messages`, { method: "POST", body });
+  expect(upstream.seen[0].request.headers["content-type"]).toContain("multipart/form-data; boundary=");
+});
+
+test("an onNotice that throws harms neither the request nor the process", async () => {
+  const upstream = await plainUpstream();
+  const onNotice = () => {
+    throw new Error("The logger is closed.");
+  };
+  const body = { ...history(1), model: "house-model" };
+  expect(await post(keepfoldFetch({ onNotice }), upstream.url + PATHS.anthropic, body)).toBe("untouched");
 });

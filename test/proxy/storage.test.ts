@@ -62,6 +62,19 @@ onEachDatabase((fresh) => {
     expect(headers["x-keepfold-outcome"]).toBe("reused");
   });
 
+  test("a new fold keeps the originals that an earlier one stored from expiring", async () => {
+    const proxy = await proxyFor((await plainUpstream()).url, { db: await fresh() });
+    const { db, counts } = await look(proxy.db);
+    await proxy.call(PATHS.anthropic, history(40));
+    await expect.poll(counts).toEqual([1, 1, 1]);
+    const longAgo = Date.now() - 6 * DAY;
+    await db.updateTable("histories").set({ updated_at: longAgo }).execute();
+    // A rewind, whose fold adds no originals.
+    await proxy.call(PATHS.anthropic, history(30));
+    await expect.poll(counts).toEqual([2, 1, 2]);
+    expect(await db.selectFrom("histories").select("id").where("updated_at", "=", longAgo).execute()).toEqual([]);
+  });
+
   test("when the database fails, the last fold stands, and an original goes only if it may fit", async () => {
     const upstream = await plainUpstream();
     const proxy = await proxyFor(upstream.url, { db: await fresh() });
