@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { failed, type Notice, sayingOnce } from "../relay/notice.js";
 import type { Ending, Ticket } from "../relay/plan.js";
@@ -14,9 +15,13 @@ export interface Totals {
   tokensAfter: number;
 }
 
+const LEARNING_MS = 2000;
+
 /** Logs each exchange, adds it up, and hands it to the clerk. */
 export class Books {
   readonly totals: Totals = { requests: 0, failed: 0, folds: 0, tokensBefore: 0, tokensAfter: 0 };
+  /** Requests wait for a limit that has just been learned, or a client that retries at once would be refused again. */
+  learning: Promise<unknown> = Promise.resolve();
   readonly #filing = new Set<Promise<unknown>>();
 
   constructor(
@@ -39,6 +44,7 @@ export class Books {
     const fields = { session, model: ticket.attempt.model, outcome, budget, before, after, status, usage };
     this.log({ level: "info", message: clerk ? "request" : "request (dry run: sent as it came)", fields });
     this.ask((api) => api.file(ticket, ending));
+    if (ending.learned) this.learning = Promise.race([this.idle(), setTimeout(LEARNING_MS, undefined, { ref: false })]);
   };
 
   /** Gives the clerk work that nothing waits for. */

@@ -73,8 +73,11 @@ export async function startProxy(given: ProxyOptions): Promise<RunningProxy> {
   const clerk = dryRun ? undefined : new Thread<ClerkApi>(new URL("./clerk-thread.js", import.meta.url), settings);
   const books = new Books(log, clerk);
   const deskFor = (affinity: number): Desk => ({
-    plan: (incoming, correction) =>
-      pool.plan(affinity, incoming, correction).then((plan) => (dryRun ? unused(plan) : plan)),
+    async plan(incoming, correction) {
+      await books.learning;
+      const plan = await pool.plan(affinity, incoming, correction);
+      return dryRun ? unused(plan) : plan;
+    },
     file: books.file,
     log: books.log,
   });

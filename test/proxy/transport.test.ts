@@ -161,7 +161,7 @@ describe("a stream", () => {
     const error = sse({ type: "error", error: { code: "context_length_exceeded" } });
     source.end(error);
     expect(await next()).toBe(error);
-    await expect.poll(proxy.logged).toContain("learned a limit");
+    await next();
     upstream.respond = (response) => response.end("{}");
     expect((await proxy.call("/v1/responses", body)).headers["x-keepfold-outcome"]).toBe("folded");
   });
