@@ -34,14 +34,14 @@ export function applyFold(transcript: Transcript, fold: Layout): View {
   for (const cut of fold.cuts) if (!cuts.get(cut.message)?.push(cut)) cuts.set(cut.message, [cut]);
   const hoists = format.rules.compactionHidesPast === true;
 
-  const kept = inView(fold, messages.length).flatMap((at) => {
+  const itemsAt = (at: number): Item[] => {
     const message = messages[at] as Recorded;
     let item: Item = { raw: raws[at] as JsonObject, message, sources: [at] };
     if (!message.wellFormed) {
       item = itemOf(format, asObject(toWellFormed(item.raw)), [at]);
       mended.push({ fault: "split-character", at });
     }
-    if (at >= fold.seen.count) return item;
+    if (at >= fold.seen.count) return [item];
     const edits: Edit[] = [];
     const change = (reason: string, edit: Edit) => {
       edits.push(edit);
@@ -62,7 +62,10 @@ export function applyFold(transcript: Transcript, fold: Layout): View {
       if (cut) change(...cut);
     }
     return editItem(format, item, edits);
-  });
+  };
+  // This runs on every request, and `flatMap` is slow.
+  const kept: Item[] = [];
+  for (const at of inView(fold, messages.length)) for (const item of itemsAt(at)) kept.push(item);
 
   const { items, repairs, faults } = repair(format, arrange(transcript, fold, kept));
   return { items, changes, repairs: [...mended, ...repairs], faults };
@@ -76,13 +79,21 @@ function editFor(part: Part, standIn: (part: Cuttable) => string): [string, Edit
   return [reason, { path, value: encode(standIn(part)) }];
 }
 
+const notes = new WeakMap<Layout, string>();
+
+/** Mended once, since that reads all of it. */
+function noteOf(fold: Layout): string {
+  if (!notes.has(fold)) notes.set(fold, fold.note.toWellFormed());
+  return notes.get(fold) as string;
+}
+
 /** The order: the provider's compaction, the note, carried system messages, protected frames, tail, attachments. */
 function arrange(transcript: Transcript, fold: Layout, kept: readonly Item[]): Item[] {
   const { format } = transcript;
   const { rules } = format;
   const sourceOf = (item: Item) => item.sources[0] ?? -1;
   const isPlainUser = (item?: Item): item is Item => item?.message.role === "user" && !item.message.foreign;
-  const say = (text: string) => itemOf(format, format.userMessage(text.toWellFormed()));
+  const say = (text: string) => itemOf(format, format.userMessage(text));
 
   const precedesNote = (item: Item) =>
     !rules.compactionHidesPast && sourceOf(item) <= fold.compaction && fold.compaction < fold.covers.count;
@@ -92,8 +103,8 @@ function arrange(transcript: Transcript, fold: Layout, kept: readonly Item[]): I
   const carried = rest.filter(isCarried);
   const body = rest.filter((item) => !isCarried(item));
 
-  const opening = fold.note ? [fold.note] : [];
-  const attachments = fold.attachments.map(wrapAttachment);
+  const opening = fold.note ? [noteOf(fold)] : [];
+  const attachments = fold.attachments.map((text) => wrapAttachment(text.toWellFormed()));
   // Nothing may follow tool results, and text after the model's own would change whose turn it is.
   const lastSeen = body.findLastIndex((item) => sourceOf(item) === fold.seen.count - 1);
   const host = body[lastSeen];
