@@ -4,7 +4,20 @@ import { once } from "node:events";
 import { cpus } from "node:os";
 import { printRatios } from "./support/table.mjs";
 
-const SECTIONS = ["steady", "cold", "scale", "peers"];
+const SECTIONS = [
+  "steady",
+  "cold",
+  "scale",
+  "peers",
+  "adapters",
+  "cli",
+  "proxy",
+  "service",
+  "workers",
+  "recall",
+  "handoff",
+  "inspector",
+];
 
 /** In a process of its own, so that no figure depends on the heap or the compiled code that another section left. */
 async function run(section) {

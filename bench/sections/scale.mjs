@@ -16,7 +16,7 @@ const [million, tenMillion] = [session(0, 1e6), session(0, 1e7)];
 
 async function time() {
   const fold = (body) => compact(body, { budget: BUDGET });
-  const [floor, value] = await medians([cold(million, fold), cold(tenMillion, fold)], { rounds: 5 });
+  const [floor, value] = await medians([cold(million, fold), cold(tenMillion, fold)], { rounds: 3 });
   const once = await cold(tenMillion, ({ messages }) => tokenise(messages))();
   const work = "cold `compact`, 10M to 32k";
   return [
@@ -46,10 +46,10 @@ function memory() {
 }
 
 const ENDS = requestEnds(tenMillion.messages);
-/** Enough steps for about six folds at a budget of 100k. */
-const WATCHED = 400;
-/** Between the watched stretches so many steps arrive at once, which still makes about as many folds. */
-const STRIDE = 70;
+/** Enough steps for about four folds at a budget of 100k. */
+const WATCHED = 300;
+/** Before them, so many steps arrive at once and make one fold. */
+const STRIDE = 200;
 
 /** The median fold and the median other step among the `WATCHED` steps before `last`. */
 async function stepsBefore(last, stored) {
@@ -74,7 +74,7 @@ async function stepsBefore(last, stored) {
 async function lateAndEarly(stored) {
   // The late stretch runs first, so that the early one does not pay for warming up.
   const late = await stepsBefore(ENDS.length, stored);
-  const early = await stepsBefore(2 * STRIDE + WATCHED, stored);
+  const early = await stepsBefore(STRIDE + WATCHED, stored);
   const where = `late in a 10M session${stored ? ", with a store" : ""}`;
   return [
     { work: `a fold ${where}`, value: late.fold, against: "an early one", floor: early.fold, atMost: 2 },

@@ -16,7 +16,7 @@ const parseOnly = (_prepare, _request, text) => () => JSON.parse(text);
 
 async function measure(tokens, budget, format) {
   const requestsOf = remembering((seed) => {
-    const { body, ends } = growing(seed, tokens, format);
+    const { body, ends } = growing(seed, tokens, { format });
     return ends.map((end) => upTo(body, end)).map((request) => [request, JSON.stringify(request)]);
   });
   const probe = (way) => async (round) => {

@@ -80,13 +80,13 @@ export const requestEnds = (messages) => [
 
 export const upTo = (body, end) => ({ ...body, messages: body.messages.slice(0, end) });
 
-/** A session, with the `ends` of its last requests: up to 25 steps whose histories lie around `tokens`. */
-export function growing(seed, tokens, format) {
-  const reach = Math.min(tokens / 3, 12_000);
+/** A session, with the `ends` of its last requests: up to so many `steps`, whose histories lie around `tokens`. */
+export function growing(seed, tokens, { format, steps = 25 } = {}) {
+  const reach = Math.min(tokens / 3, 480 * steps);
   const entries = script(seed, tokens + reach);
   const { messages } = render(entries);
   const chatEnds = requestEnds(messages);
   const before = chatEnds.findLastIndex((end) => sizeOf(messages.slice(end)) >= 2 * reach);
   const body = render(entries, format);
-  return { body, ends: requestEnds(body.messages).slice(Math.max(before, chatEnds.length - 26)) };
+  return { body, ends: requestEnds(body.messages).slice(Math.max(before, chatEnds.length - steps - 1)) };
 }

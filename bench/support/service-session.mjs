@@ -1,16 +1,10 @@
-// Long sessions for the service's benchmark, made of real source and prose out of the installed packages.
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+// Long sessions for the service, made of real source and prose.
 import { setTimeout } from "node:timers/promises";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { passages } from "./input.mjs";
+import { tokensIn } from "./tokens.mjs";
 
-const PASSAGES = ["ai/docs", "ai/src", "openai/src", "@anthropic-ai/sdk/src", "zod/src", "@types/node"].flatMap(
-  (folder) =>
-    readdirSync(join("node_modules", folder), { recursive: true })
-      .filter((name) => /\.(?:ts|mdx?)$/.test(name))
-      .sort()
-      .flatMap((name) => readFileSync(join("node_modules", folder, name), "utf8").match(/[\s\S]{420}/gu) ?? []),
-);
+const passage = passages(0);
+const PASSAGES = Array.from({ length: 20_000 }, () => passage(420));
 
 /** A little over 100 tokens, with one word of its own. */
 export const turnAt = (seq) => [
@@ -39,6 +33,14 @@ export async function openSession(service, id) {
   return (await service.database.db.selectFrom("sessions").select("key").where("id", "=", id).executeTakeFirst()).key;
 }
 
+/** Resolves when a worker has folded every turn. */
+export async function foldAll(api, id) {
+  for (let { run } = await api.compact(id); run; { run } = await api.compact(id)) {
+    if (run.status === "failed" || run.diagnostic) throw new Error(run.diagnostic);
+    await setTimeout(2);
+  }
+}
+
 /** Loads the record in bulk, has a worker fold and index it, and adds ten active turns. Returns its tokens. */
 export async function foldedSession(service, id, turns) {
   const [api, { db }, key] = [service.tenant(), service.database, await openSession(service, id)];
@@ -46,16 +48,13 @@ export async function foldedSession(service, id, turns) {
   const rows = [];
   let tokens = 0;
   for (let seq = 1; seq <= loaded; seq++) {
-    for (const { content } of turnAt(seq)) tokens += countTokens(content, { disallowedSpecial: new Set() });
+    for (const { content } of turnAt(seq)) tokens += tokensIn(content);
     if (rows.push(rowOf(key, seq, tokens)) === 1000 || seq === loaded) {
       await db.insertInto("turns").values(rows.splice(0)).execute();
     }
   }
   const worker = await service.startWorker();
-  for (let { run } = await api.compact(id); run; { run } = await api.compact(id)) {
-    if (run.status === "failed" || run.diagnostic) throw new Error(run.diagnostic);
-    await setTimeout(10);
-  }
+  await foldAll(api, id);
   await worker.stop();
   await service.idle();
   for (let at = 1; at <= 10; at++) await api.append(id, { messages: turnAt(at) });
