@@ -23,7 +23,10 @@ const opening = (file) => async () => {
   const page = await browser.newPage();
   const time = await ms(async () => {
     await page.goto(pathToFileURL(file).href, { waitUntil: "commit" });
-    await page.waitForFunction('document.querySelector(".messages .row")');
+    await page.evaluate(async () => {
+      do await new Promise(requestAnimationFrame);
+      while (!document.querySelector(".messages .row"));
+    });
   });
   await page.close();
   return time;
