@@ -98,6 +98,18 @@ it("does not add up a stream's cumulative readings", async () => {
   expect((await count()).tokens).toBeLessThan(PROMPT * 1.06);
 });
 
+it.each([
+  { usage: { input_tokens: PROMPT * 2, server_tool_use: { web_search_requests: 1 } } },
+  {
+    type: "response.completed",
+    response: { usage: { input_tokens: PROMPT * 2 }, output: [{ type: "web_search_call" }] },
+  },
+])("does not take the sum over a provider's own tool calls for the prompt: %#", async (response) => {
+  const { compactor, count, first } = await prepared();
+  expect(compactor.observe(response)).toEqual({ used: false, reason: "not-comparable" });
+  expect(await count()).toEqual(first);
+});
+
 it("leaves a count that the caller fixed as it is", async () => {
   const { compactor, count, first } = await prepared({ tokenizer: "o200k" });
   expect(compactor.observe(usage(PROMPT))).toEqual({ used: false, reason: "not-comparable" });

@@ -37,13 +37,15 @@ export class UsageLedger {
   }
 
   observe(response: unknown, request?: object): Observation {
-    const promptTokens = FORMATS.map((format) => format.usage(asObject(response)).prompt).find(Boolean);
+    const usages = FORMATS.map((format) => format.usage(asObject(response)));
+    const promptTokens = usages.find(({ prompt }) => prompt)?.prompt;
     if (!promptTokens) return { used: false, reason: "no-usage" };
     const sent = request ? this.#byRequest.get(request) : this.#mixed ? undefined : this.#latest;
     this.#unanswered = Math.max(0, this.#unanswered - 1);
     if (this.#mixed && this.#unanswered === 0) [this.#mixed, this.#latest] = [false, undefined];
     if (!sent) return { used: false, reason: "unknown-request" };
-    if (!sent.size || !isComparable(sent.size)) return { used: false, reason: "not-comparable" };
+    if (!sent.size || !isComparable(sent.size) || usages.some(({ isSum }) => isSum))
+      return { used: false, reason: "not-comparable" };
     const reading = readingOf(sent.size, promptTokens);
     if (!reading) return { used: false, reason: "implausible" };
     for (const key of sent.keys) this.#readings.set(key, withReading(this.#readings.get(key), reading));

@@ -47,7 +47,11 @@ export const anthropic: Format = {
     if (iterations.some(({ type }) => type === "compaction")) return {};
     const usage = iterations.findLast(({ type }) => type === "message") ?? total;
     const { input_tokens, cache_read_input_tokens, cache_creation_input_tokens } = usage;
-    return usageBeside(input_tokens, cache_read_input_tokens, cache_creation_input_tokens, total.output_tokens);
+    const isSum = usage === total && Object.values(asObject(total.server_tool_use)).some((uses) => Number(uses) > 0);
+    return {
+      ...usageBeside(input_tokens, cache_read_input_tokens, cache_creation_input_tokens, total.output_tokens),
+      isSum,
+    };
   },
 };
 

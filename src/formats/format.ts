@@ -40,6 +40,8 @@ export interface Usage {
   readonly cacheRead?: number | undefined;
   readonly cacheWrite?: number | undefined;
   readonly output?: number | undefined;
+  /** The provider ran tools of its own, and has added up several readings of the prompt. */
+  readonly isSum?: boolean | undefined;
 }
 
 /** One wire format. Writing methods return new values and leave their arguments as they are. */

@@ -1,4 +1,4 @@
-import { asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
+import { asArray, asObject, asString, type JsonObject, type Path } from "../transcript/json.js";
 import { measureMedia } from "../transcript/media.js";
 import type { Message, Part } from "../transcript/message.js";
 import {
@@ -36,6 +36,8 @@ const CLIENT_CALLS = new Map<unknown, (text: string, id: string) => JsonObject>(
   ["tool_search_call", () => ({ type: "tool_search_output", execution: "client", tools: [] })],
 ]);
 
+const HOSTED_CALL = /^(?:web_search|file_search|code_interpreter|image_generation|mcp)_call$/;
+
 export const openaiResponses: Format = {
   name: "openai-responses",
   listKey: "input",
@@ -57,9 +59,11 @@ export const openaiResponses: Format = {
   }),
   resultMessages: (items) => items,
   usage(response) {
-    const usage = asObject(response.usage ?? asObject(response.response).usage);
+    const whole = response.usage ? response : asObject(response.response);
+    const usage = asObject(whole.usage);
+    const isSum = asArray(whole.output).some((item) => HOSTED_CALL.test(asString(asObject(item).type)));
     const { cached_tokens, cache_write_tokens } = asObject(usage.input_tokens_details);
-    return usageInside(usage.input_tokens, cached_tokens, cache_write_tokens, usage.output_tokens);
+    return { ...usageInside(usage.input_tokens, cached_tokens, cache_write_tokens, usage.output_tokens), isSum };
   },
 };
 

@@ -1,8 +1,7 @@
-import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from "pino";
+import { type DestinationStream, type Logger, pino, stdTimeFunctions } from "pino";
 import type { ServiceEvent } from "../service/options.js";
 
-/** Written as it happens, so that a process that is killed has said all that it did. */
-export function createLog(level: string, to: DestinationStream = destination({ dest: 2, sync: true })): Logger {
+export function createLog(level: string, to: DestinationStream): Logger {
   return pino({ level, timestamp: stdTimeFunctions.isoTime, formatters: { level: (label) => ({ level: label }) } }, to);
 }
 

@@ -33,7 +33,9 @@ export class PlannerPool {
     const planner = this.#planners.reduce((best, each) => (wait(each) < wait(best) ? each : best));
     planner.bytes += length;
     try {
-      return await (await planner.thread.api()).plan(incoming, correction);
+      const plan = async () => (await planner.thread.api()).plan(incoming, correction);
+      // It may have been another request that ended the thread.
+      return await plan().catch(plan);
     } catch (error) {
       // Whether the history has a fold is not known, so the original may not go.
       return { refusal: UNAVAILABLE, notices: [failed(error, "and its thread with it")] };

@@ -21,11 +21,11 @@ const showsWindow = ({ tokens, text, hasGrown }: Peak, prompt: number, sent: num
 /** Takes from an answer what it shows of the provider's count and limits. */
 export async function learn(lessons: Lessons, ticket: Ticket, ending: Ending): Promise<Notice[]> {
   const { sent, limitsKey, attempt, mayBeCut } = ticket;
-  const { prompt } = ending.usage;
+  const { prompt, isSum } = ending.usage;
   const notices: Notice[] = [];
   let { learned } = ending;
 
-  if (prompt && sent.size && isComparable(sent.size)) {
+  if (prompt && !isSum && sent.size && isComparable(sent.size)) {
     const reading = readingOf(sent.size, prompt);
     const peakKey = `peak ${sent.keys[0]}`;
     const peak = mayBeCut ? await lessons.get<Peak>([peakKey]) : undefined;

@@ -1,34 +1,35 @@
 import type { FoldCache } from "../compactor/fold-cache.js";
 import type { Folds } from "../compactor/folds.js";
-import { KeepfoldError } from "../error.js";
+import type { Originals } from "../compactor/originals.js";
+import { Breaker } from "./breaker.js";
 
-const PATIENCE_MS = 5000;
-const REST_MS = 2000;
+const READ_MS = 5000;
+const WRITE_MS = 12_000;
+/** Several times slower than originals are indexed. */
+const CHARACTERS_A_MS = 200;
 
-/** Keeps a database that is down or silent from holding up every request. */
+/** Keeps a database that is down, locked or silent from holding up every request. */
 export class Lifeline {
-  #failure: { readonly error: unknown; readonly until: number } | undefined;
+  readonly #reads = new Breaker(2000);
+  // A locked database can still be read, and each attempt to write to it stops a whole thread.
+  readonly #writes = new Breaker(10_000);
 
-  /** The failure that reads are still resting from. */
   get failure(): unknown {
-    return this.#failure && Date.now() < this.#failure.until ? this.#failure.error : undefined;
+    return this.#reads.failure;
   }
 
   /** Undefined if the read fails, or if one has just failed. */
-  async read<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
-    if (this.failure) return undefined;
-    let timer: NodeJS.Timeout | undefined;
-    const silence = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new KeepfoldError("UNAVAILABLE", "the database does not answer")), PATIENCE_MS);
-    });
-    try {
-      return await Promise.race([work(), silence]);
-    } catch (error) {
-      this.#failure = { error, until: Date.now() + REST_MS };
-      return undefined;
-    } finally {
-      clearTimeout(timer);
-    }
+  read<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
+    return this.#reads.run(READ_MS, work).catch(() => undefined);
+  }
+
+  originals(store: Originals): Originals {
+    return {
+      keep: (messages, conversation) => {
+        const patience = messages.reduce((ms, { length }) => ms + length / CHARACTERS_A_MS, WRITE_MS);
+        return this.#writes.run(patience, () => store.keep(messages, conversation));
+      },
+    };
   }
 
   /** Stored folds, or while they are out of reach, those that this process last used. No new one is committed then. */
@@ -36,15 +37,19 @@ export class Lifeline {
     return {
       of: async (transcript, owner) => {
         const found = await this.read(() => stored.of(transcript, owner));
-        const { failure } = this;
+        const known = found ?? cache.of(transcript, owner);
+        const { messages } = known.transcript;
+        if (found?.own) cache.replace(owner, messages, found.own);
+        const failure = found ? this.#writes.failure : this.failure;
         const refuse = () => Promise.reject(failure);
-        if (!found) return { ...cache.of(transcript, owner), whole: refuse, covering: refuse, commit: refuse };
-        const { messages } = found.transcript;
-        if (found.own) cache.replace(owner, messages, found.own);
+        if (!found || failure) return { ...known, whole: refuse, covering: refuse, commit: refuse };
+        const { whole, covering } = found;
         return {
           ...found,
-          async commit(fold) {
-            const rival = await found.commit(fold);
+          whole: whole && (() => this.#reads.run(READ_MS, whole)),
+          covering: () => this.#reads.run(READ_MS, covering),
+          commit: async (fold) => {
+            const rival = await this.#writes.run(WRITE_MS, () => found.commit(fold));
             cache.replace(owner, messages, rival ?? fold);
             return rival;
           },

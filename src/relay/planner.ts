@@ -44,10 +44,14 @@ export class Planner {
   constructor(private readonly setup: PlannerSetup) {
     const { options, folds, lessons } = setup;
     this.#parser = new BodyParser(Math.ceil((options.maxMemory ?? DEFAULT_MEMORY) / 2));
-    this.#engine = loopEngine(options, {
-      folds: (cache) => (folds ? this.#lifeline.folds(folds, cache) : cache),
-      readings: (keys) => this.#lifeline.read(() => lessons.get(keys)),
-    }).engine;
+    const store = options.store && this.#lifeline.originals(options.store);
+    this.#engine = loopEngine(
+      { ...options, store },
+      {
+        folds: (cache) => (folds ? this.#lifeline.folds(folds, cache) : cache),
+        readings: (keys) => this.#lifeline.read(() => lessons.get(keys)),
+      },
+    ).engine;
   }
 
   async plan(incoming: Incoming, correction?: Correction): Promise<Plan> {
