@@ -46,9 +46,8 @@ const variantsOf = (word: string): string[] =>
 
 /** Arguments and results are often JSON, where an escape hides the word that it starts or spells. */
 export const withoutEscapes = (text: string): string =>
-  text.replace(/\\(?:u([\da-fA-F]{4})|([nrt])|([\\/]))/g, (_, code, space, plain) =>
-    code ? String.fromCharCode(Number.parseInt(code, 16)) : space ? " " : plain,
-  );
+  // A run at a time, and bounded: the matcher holds all of its matches at once, and a stack as deep as a run is long.
+  text.replace(/(?:\\(?:u[\da-fA-F]{4}|[nrt\\/])){1,1000}/g, (run) => JSON.parse(`"${run}"`).replace(/[\n\r\t]/g, " "));
 
 /** Every term by which a text can be found. */
 export function indexTerms(text: string): string[] {
