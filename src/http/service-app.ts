@@ -4,6 +4,7 @@ import { z } from "zod";
 import { KeepfoldError } from "../error.js";
 import { swarmApi } from "../handoff/swarm/swarm-api.js";
 import type { SessionApi } from "../service/api.js";
+import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import { authenticate, identify } from "./auth.js";
 import type { App } from "./base-app.js";
 import { rateLimiter } from "./rate-limit.js";
@@ -37,11 +38,13 @@ export function serviceApp(options: ServiceAppOptions): App {
     c.header("Retry-After", String(seconds));
     throw new KeepfoldError("RATE_LIMITED", `over ${options.rateLimit} requests a minute; try again in ${seconds} s`);
   }
-  const bodyOf = (c: Context, { body }: Operation) => body && readJson(c.req.raw, options.maxBody);
+  const bodyOf = (c: Context, { body }: Operation, isHashed = false) =>
+    body && readJson(c.req.raw, options.maxBody, { isHashed });
   const mount = ({ method, path, reply }: Operation, answer: (c: Context) => Promise<unknown>) =>
     app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
       const answered = await answer(c);
-      return reply ? c.json(answered) : c.body(null, 204);
+      if (!reply) return c.body(null, 204);
+      return c.body(restoreLongNumbers(JSON.stringify(answered)), 200, { "Content-Type": "application/json" });
     });
 
   app.use("/v1/*", (c, next) => {
@@ -57,7 +60,7 @@ export function serviceApp(options: ServiceAppOptions): App {
       // A worker that runs wild must not use up the requests that its owner needs to stop it.
       limit(c, actor.as ? `${actor.tenant}\n${actor.keyId}` : actor.tenant);
       const { swarmId = "", workerId = "", attemptKey = "" } = c.req.param();
-      const call = { ref: { swarmId, workerId }, attemptKey, body: await bodyOf(c, route) };
+      const call = { ref: { swarmId, workerId }, attemptKey, body: await bodyOf(c, route, true) };
       return route.call(swarmApi(options.database, actor), call);
     });
   }

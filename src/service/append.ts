@@ -8,6 +8,8 @@ import { Meter } from "../tokens/meter.js";
 import { profileOf } from "../tokens/model-profile.js";
 import { fingerprint } from "../transcript/fingerprint.js";
 import { asBase64, asObject } from "../transcript/json.js";
+import { restoreLongNumbers } from "../transcript/long-numbers.js";
+import { messagesOf } from "./batch.js";
 import type { Env } from "./env.js";
 import { findSession, formatNamed, type Position, positionOf, wasErased } from "./sessions.js";
 import { isDue, trigger } from "./trigger.js";
@@ -72,7 +74,7 @@ export class Appender {
     turn: { json: string; key: string } & Pick<NewTurn, "format">,
   ) {
     const { db } = this.env.database;
-    const messages: unknown[] = JSON.parse(turn.json);
+    const messages = messagesOf({ messages: turn.json });
     for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
       const guess = this.#heads.get(name);
       const head = guess ?? (await this.#load(tenant, id));
@@ -88,7 +90,7 @@ export class Appender {
             .where("idempotency_key", "=", turn.key)
             .executeTakeFirst();
           if (!earlier) continue;
-          if (fingerprint(JSON.parse(earlier.messages), "").hash !== fingerprint(messages, "").hash) {
+          if (fingerprint(messagesOf(earlier), "").hash !== fingerprint(messages, "").hash) {
             throw new KeepfoldError("CONFLICT", `the idempotency key was used for turn ${earlier.seq}, which differs`);
           }
           // The first attempt may have died before its trigger ran.
@@ -145,7 +147,7 @@ export class Appender {
 
 function serialise(messages: readonly unknown[]): string {
   try {
-    return JSON.stringify(messages, asBase64);
+    return restoreLongNumbers(JSON.stringify(messages, asBase64));
   } catch (cause) {
     // Too deep, circular or a BigInt: the fingerprint says which.
     fingerprint(messages, "");

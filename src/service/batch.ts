@@ -2,6 +2,7 @@ import type { Format } from "../formats/format.js";
 import type { Db } from "../store/database.js";
 import { framesOf, startOf } from "../transcript/frames.js";
 import type { JsonObject } from "../transcript/json.js";
+import { parseShielded } from "../transcript/long-numbers.js";
 import { pairCalls } from "../transcript/pairing.js";
 import { formatNamed, type Session } from "./sessions.js";
 
@@ -40,7 +41,7 @@ export const turnsAfter = (db: Db, session: number, seq: number) =>
     .where("seq", ">", seq)
     .orderBy("seq");
 
-export const messagesOf = (turn: { messages: string }): JsonObject[] => JSON.parse(turn.messages);
+export const messagesOf = (turn: { messages: string }) => parseShielded(turn.messages) as JsonObject[];
 
 export const numbered = (turn: { messages: string; end: number }): Numbered[] =>
   messagesOf(turn).map((raw, at, all) => ({ number: turn.end - all.length + at, raw }));

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { tryParse } from "../transcript/json.js";
+import { restoreLongNumbers } from "../transcript/long-numbers.js";
 import type { CompactorEvent, MemoryCompactor } from "./compactor.js";
 
 const MOST_BYTES = 16_000_000;
@@ -13,7 +14,7 @@ export const remoteCompactor = ({ url, token }: { url: string; token?: string | 
     const response = await fetch(url, {
       method: "POST",
       headers,
-      body: JSON.stringify(input),
+      body: restoreLongNumbers(JSON.stringify(input)),
       redirect: "error",
       signal,
     }).catch((error) => {

@@ -2,13 +2,25 @@
 // They travel as marked strings instead. The mark is a noncharacter, which text in the wild does not use.
 
 const MARK = "\ufdd0";
-const STRING_OR_LONG = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?[1-9]\d{15,}(?![\d.eE])/g;
-const MARKED = /(\\*")\ufdd0(-?\d+)\1|\ufdd0(?=-?\d)/g;
+const MAY_HOLD_ONE = /[:,[]\s{0,200}-?\d{16}/;
+// Not a whole string at a time, which overflows the matcher's stack on one that is full of escapes.
+const TOKEN = /\\.|"|(?<![\d.eE+-])-?[1-9]\d{15}\d*(?![\d.eE])/gs;
+const MARKED = /(?<!\\)(\\*")\ufdd0(-?\d{16}\d*)\1|\ufdd0(?=-?\d{16})/g;
 
-export const shieldLongNumbers = (json: string): string =>
-  /[:,[]\s{0,200}-?\d{16}/.test(json)
-    ? json.replace(STRING_OR_LONG, (token) => (token.startsWith('"') ? token : `"${MARK}${token}"`))
-    : json;
+export function shieldLongNumbers(json: string): string {
+  if (!MAY_HOLD_ONE.test(json)) return json;
+  let shielded = "";
+  let copied = 0;
+  let isInString = false;
+  for (const { 0: token, index } of json.matchAll(TOKEN)) {
+    if (token === '"') isInString = !isInString;
+    else if (!isInString && !token.startsWith("\\") && String(Number(token)) !== token) {
+      shielded += `${json.slice(copied, index)}"${MARK}${token}"`;
+      copied = index + token.length;
+    }
+  }
+  return shielded + json.slice(copied);
+}
 
 export const restoreLongNumbers = (json: string): string => (json.includes(MARK) ? json.replace(MARKED, "$2") : json);
 
