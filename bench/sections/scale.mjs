@@ -8,7 +8,7 @@ import { cold } from "../support/cold.mjs";
 import { requestEnds, session, upTo } from "../support/input.mjs";
 import { scratch } from "../support/scratch.mjs";
 import { report } from "../support/table.mjs";
-import { median, medians, ms } from "../support/time.mjs";
+import { median, medians } from "../support/time.mjs";
 import { tokenise } from "../support/tokens.mjs";
 
 const BUDGET = 32_000;
@@ -46,8 +46,8 @@ function memory() {
 }
 
 const ENDS = requestEnds(tenMillion.messages);
-/** Enough steps for about four folds at a budget of 100k. */
-const WATCHED = 300;
+/** Enough steps for about five folds at a budget of 100k. */
+const WATCHED = 370;
 /** Before them, so many steps arrive at once and make one fold. */
 const STRIDE = 200;
 
@@ -58,13 +58,13 @@ async function stepsBefore(last, stored) {
   const [folds, others] = [[], []];
   const first = last - WATCHED;
   for (let step = first % STRIDE; step <= first; step += STRIDE) await prepare(upTo(tenMillion, ENDS[step]));
-  for (const end of ENDS.slice(first + 1, last)) {
-    const request = upTo(tenMillion, end);
-    let result;
-    const time = await ms(async () => {
-      result = await prepare(request);
-    });
-    (result.report.outcome === "folded" ? folds : others).push(time);
+  // Steps are added one at a time only where a fold is near, and only those are timed.
+  for (let step = first + 1, added = 1; step < last; step += added) {
+    const request = upTo(tenMillion, ENDS[step]);
+    const start = performance.now();
+    const { outcome, after, budget } = (await prepare(request)).report;
+    if (added === 1) (outcome === "folded" ? folds : others).push(performance.now() - start);
+    added = Math.max(1, Math.floor((0.85 * budget - after.tokens) / 1300));
   }
   await store?.close();
   assert(folds.length >= 3, "Too few folds were seen.");

@@ -73,9 +73,9 @@ async function* overHttp({ db }) {
     return [
       await compare("append over HTTP", "`GET /healthz`", [appending(api, "http"), health], 300),
       await compare(
-        "context over HTTP, 100,000 turns",
+        "context over HTTP, 100,000 turns of which 260 are active",
         "`GET /healthz`",
-        [() => api.context("long", { budget: 8000 }), health],
+        [() => api.context("long"), health],
         100,
       ),
     ];
