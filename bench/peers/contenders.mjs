@@ -3,6 +3,7 @@
 //   store(added)      where the framework has stored new messages before it compacts; not timed
 //   step(added)       takes the new messages and gives the context for the next model call; timed
 //   read(context)     that context as Chat Completions messages; not timed
+import { existsSync } from "node:fs";
 import { createCompactor } from "../../dist/index.js";
 import { tokenise } from "../support/tokens.mjs";
 
@@ -33,16 +34,15 @@ const PEERS = { pi: "pi.mjs", LangChain: "langchain.mjs", Mastra: "mastra.mjs", 
 
 /** Every peer that loads, and for each that does not, its `name` and why it is `skipped`. */
 export async function loadPeers() {
+  // Some would otherwise be found among keepfold's own packages, in other versions.
+  if (!existsSync(new URL("node_modules", import.meta.url)))
+    return [{ name: "all peers", skipped: "run `npm ci --prefix bench/peers`" }];
   const peers = [];
   for (const [name, file] of Object.entries(PEERS)) {
     try {
       peers.push(...(await import(`./${file}`)).default);
     } catch (error) {
-      const missing = error.code === "ERR_MODULE_NOT_FOUND";
-      const why = missing
-        ? "run `npm ci --prefix bench/peers`"
-        : `on Node ${process.version}, ${error.message.split("\n")[0]}`;
-      peers.push({ name, skipped: why });
+      peers.push({ name, skipped: `on Node ${process.version}, ${error.message.split("\n")[0]}` });
     }
   }
   return peers;
