@@ -20,7 +20,11 @@ export class TranscriptCache {
   readonly #byOpening: LRUCache<string, Known[]>;
 
   constructor(private readonly maxBytes: number) {
-    this.#byOpening = new LRUCache({ maxSize: maxBytes, sizeCalculation: sizeOf });
+    // A history past the limit is kept all the same, alone: it shares its text with the caller, and has most to gain.
+    this.#byOpening = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: (alike) => Math.min(maxBytes, sizeOf(alike)),
+    });
   }
 
   read(format: Format, list: readonly unknown[]): Transcript {

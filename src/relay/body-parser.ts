@@ -27,7 +27,7 @@ export class BodyParser {
     this.#known = new LRUCache({
       max: MOST_BODIES,
       maxSize: maxBytes,
-      sizeCalculation: ({ bytes }) => 3 * bytes.length,
+      sizeCalculation: ({ bytes }) => Math.min(maxBytes, 3 * bytes.length),
     });
   }
 
