@@ -43,13 +43,17 @@ function markReplied(entries: readonly Entry[]): Entry[] {
 }
 
 const PIECE_OVERHEAD = 20;
+/** Standing instructions that do not fit keep their two ends, but there may be any number of them. */
+const MOST_CUT_INSTRUCTIONS = 100;
 
 function prune(digest: Digest, capacity: number): Digest {
   const kept = new Set<Piece>();
   const lengthOf = (pieces: readonly Piece[]) => pieces.reduce((sum, { text }) => sum + text.length, 0);
   let spare = capacity;
-  for (const { pieces } of essentialsOf(digest, Number.NEGATIVE_INFINITY).all) {
+  let cutInstructions = 0;
+  for (const { voice, pieces } of essentialsOf(digest, Number.NEGATIVE_INFINITY).all) {
     const whole = lengthOf(pieces) <= spare;
+    if (!whole && voice === "standing" && ++cutInstructions > MOST_CUT_INSTRUCTIONS) continue;
     for (const piece of whole ? pieces : [...pieces.slice(0, 1), ...pieces.slice(-1)]) kept.add(piece);
     if (whole) spare -= lengthOf(pieces);
   }

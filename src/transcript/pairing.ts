@@ -27,7 +27,8 @@ export function pairCalls(messages: readonly Message[], responseSpansMessages: b
   const pairs: Pair[] = [];
   const orphans: Pairing["orphans"][number][] = [];
   const reach = messages.map((_, at) => at);
-  const open = new Map<string, Pair[]>();
+  // Counted rather than shifted, which would copy a long list each time.
+  const open = new Map<string, { readonly pairs: Pair[]; answered: number }>();
   const approvals = new Map<string, { callId: string; at: number }>();
   let response = -1;
   let lastUserInput = -1;
@@ -41,12 +42,14 @@ export function pairCalls(messages: readonly Message[], responseSpansMessages: b
       if (part.kind === "call") {
         const pair: Pair = { call: part, at, response };
         const siblings = open.get(part.id);
-        if (siblings?.[0]?.response === response) siblings.push(pair);
-        else open.set(part.id, [pair]);
+        if (siblings?.pairs[0]?.response === response) siblings.pairs.push(pair);
+        else open.set(part.id, { pairs: [pair], answered: 0 });
         pairs.push(pair);
       } else if (part.kind === "result") {
-        const pair = open.get(part.id)?.shift();
+        const siblings = open.get(part.id);
+        const pair = siblings?.pairs[siblings.answered];
         if (pair) {
+          siblings.answered++;
           pair.result = { part, at };
           reach[pair.at] = at;
         } else orphans.push({ part, at });
@@ -56,7 +59,7 @@ export function pairCalls(messages: readonly Message[], responseSpansMessages: b
         else if (!request) orphans.push({ part, at });
         else {
           reach[request.at] = at;
-          for (const pair of open.get(request.callId) ?? []) pair.approved = true;
+          for (const pair of open.get(request.callId)?.pairs ?? []) if (!pair.result) pair.approved = true;
         }
       } else if (role === "user" || (role === "tool" && part.kind === "text")) lastUserInput = at;
     }

@@ -43,6 +43,14 @@ export const EXTREMES: Extreme[] = [
     name: "many tiny messages",
     messages: jsonOf(Array.from({ length: IS_FULL ? 100_000 : 20_000 }, (_, n) => (n % 2 ? user("a") : say("b")))),
   },
+  {
+    name: "many standing instructions",
+    messages: jsonOf([
+      say("Yes."),
+      user(Array.from({ length: 30_000 }, (_, n) => `<system-reminder>${n}</system-reminder>`).join("\n")),
+      ...reads(20),
+    ]),
+  },
   { name: "a __proto__ key", messages: withArgument('{"__proto__":{"a":1}}'), keeps: '{"__proto__":{"a":1}}' },
   {
     name: "deep nesting",
