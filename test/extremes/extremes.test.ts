@@ -3,8 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
+import { CHECKPOINT, enrol, REF } from "../handoff/support.js";
 import { workspace } from "../http/processes.js";
-import { PATIENT, SCOPE, TOKEN } from "../http/support.js";
+import { expectRefusal, PATIENT, SCOPE, serve, TOKEN } from "../http/support.js";
 import { PATHS, plainUpstream } from "../proxy/rig.js";
 import { textOf } from "../support/checks.js";
 import { recount } from "../support/recount.js";
@@ -56,8 +57,11 @@ describe("extreme histories are folded or refused", { timeout: 300_000 }, () => 
     const { url } = await workspace(CAPPED).start(`proxy --upstream ${upstream.url} --budget ${BUDGET} --db proxy.db`);
     for (const extreme of EXTREMES) {
       const response = await fetch(url + PATHS.anthropic, { method: "POST", body: bodyOf(extreme) });
-      const answer = await response.text();
-      expectOutcome(extreme, response.ok ? String(upstream.seen.at(-1)?.body) : answer);
+      expect.soft([response.status, await response.text()], extreme.name).toEqual([200, "{}"]);
+      const sent = String(upstream.seen.at(-1)?.body);
+      // What the proxy cannot read and the model may have room for is left to the provider.
+      if (extreme.refusal) expect.soft(sent === bodyOf(extreme), extreme.name).toBe(true);
+      else expectOutcome(extreme, sent);
     }
   });
 
@@ -82,4 +86,14 @@ describe("extreme histories are folded or refused", { timeout: 300_000 }, () => 
       expect.soft((await api.search(id, { q: TASK })).hits, extreme.name).toHaveLength(1);
     }
   });
+});
+
+it("a checkpoint with a number that would be rounded is refused, and the old one stays", async () => {
+  const { api, request } = await serve();
+  await enrol(api);
+  const body = '{"epoch":1,"checkpoint":{"cursor":12345678901234567891}}';
+  const answer = request(`/v1/swarms/${REF.swarmId}/workers/${REF.workerId}/checkpoint`, { method: "PUT", body });
+  await expectRefusal(answer, 400, "INVALID_INPUT");
+  expect((await api.getWorker(REF)).worker.checkpoint).toEqual(CHECKPOINT);
+  await api.saveCheckpoint(REF, { epoch: 1, checkpoint: { microseconds: 1_700_000_000_000_001 } });
 });
