@@ -102,7 +102,10 @@ async function stalls(url) {
   return { work, value, against: "with the proxy idle", floor: idle };
 }
 
-/** 200 sessions of 50 steps, all in flight at once, under a budget that makes each fold several times. */
+/**
+ * Two waves of 200 sessions of 50 steps, all of a wave in flight at once, under a budget that makes each fold several
+ * times. The first fills the proxy's caches, and the second shows whether anything grows beyond them.
+ */
 async function memory(url, pid) {
   const residentMb = () => (Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) * 1024) / 1e6;
   const readings = [];
@@ -110,23 +113,22 @@ async function memory(url, pid) {
   async function converse(body) {
     for (const end of requestEnds(body.messages).slice(0, 50)) {
       await call(url, bytesOf(upTo(body, end)));
-      if (++requests % 5000 === 0) readings.push(residentMb());
+      if (++requests % 1000 === 0) readings.push(residentMb());
     }
   }
-  await Promise.all(Array.from({ length: 200 }, (_, seed) => render(scriptOfSteps(seed, 50))).map(converse));
-  const [floor, value] = readings;
-  return {
-    work: "memory after 10,000 requests of 200 sessions",
-    value,
-    unit: "MB",
-    against: "after 5,000",
-    floor,
-    atMost: 1.1,
-  };
+  for (const first of [0, 200]) {
+    await Promise.all(Array.from({ length: 200 }, (_, at) => render(scriptOfSteps(first + at, 50))).map(converse));
+  }
+  const [warm, later] = [Math.max(...readings.slice(0, 10)), Math.max(...readings.slice(10))];
+  const unit = "MB";
+  return [
+    { work: "peak memory in the first 10,000 requests", value: warm, unit, against: "after 1,000", floor: readings[0] },
+    { work: "peak memory in the next 10,000", value: later, unit, against: "in the first", floor: warm, atMost: 1.1 },
+  ];
 }
 
 const rows = [];
 for (const size of SIZES) rows.push(...(await withProxy(size.budget, (url) => latency(url, size))));
-rows.push(await withProxy(100_000, stalls), await withProxy(16_000, memory));
+rows.push(await withProxy(100_000, stalls), ...(await withProxy(16_000, memory)));
 await upstreamThread.terminate();
 report("The proxy", rows);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Option } from "commander";
 import type { ProxyOptions } from "../proxy/start-proxy.js";
 import type { TokenizerName } from "../tokens/tokenizer.js";
-import { budgetFlag, flag } from "./flags.js";
+import { budgetFlag, flag, parseCount } from "./flags.js";
 import { type RetentionFlags, retentionFlags, retentionOf } from "./retention-flags.js";
 import { maxBodyFlag, parseDays } from "./server-flags.js";
 import { type SummarizerFlags, summarizerFlags, summarizerOf } from "./summarizer-flags.js";
@@ -16,6 +16,7 @@ export interface ProxyFlags extends RetentionFlags, SummarizerFlags {
   readonly originals: boolean;
   readonly retentionDays: number;
   readonly maxBody: number;
+  readonly maxMemory?: number;
   readonly dryRun?: boolean;
 }
 
@@ -36,12 +37,15 @@ export const proxyFlags = (): Option[] => [
   flag("--no-originals", "store folds alone, and nothing for recall"),
   flag("--retention-days <days>", "erase what has not been used for this long").argParser(parseDays).default(7),
   maxBodyFlag("256m"),
+  flag("--max-memory <bytes>", "about how much to spend on remembering histories (default: 128m)").argParser(
+    parseCount,
+  ),
   flag("--dry-run", "report what would be folded, but send every request as it came and store nothing"),
   ...summarizerFlags(),
 ];
 
 export function proxyOptionsOf(flags: ProxyFlags): Omit<ProxyOptions, "upstream" | "log"> {
-  const { budget, tokenizer, db, originals, retentionDays, maxBody, dryRun } = flags;
-  const options = { budget, tokenizer, ...retentionOf(flags), summarizer: summarizerOf(flags) };
+  const { budget, tokenizer, maxMemory, db, originals, retentionDays, maxBody, dryRun } = flags;
+  const options = { budget, tokenizer, maxMemory, ...retentionOf(flags), summarizer: summarizerOf(flags) };
   return { options, db, originals, retentionDays, maxBody, dryRun };
 }

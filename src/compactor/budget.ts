@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { KeepfoldError } from "../error.js";
 import type { Envelope } from "../formats/envelope.js";
 import { budgetFor, windowOf } from "../tokens/window.js";
+import { clip } from "../transcript/cut-text.js";
 import { asNumber } from "../transcript/json.js";
 
 const windows = new LRUCache<string, number>({ max: 100 });
@@ -25,7 +26,7 @@ export async function requireBudget(model: string | undefined, envelope: Envelop
   const why = found
     ? `the request's output limit leaves nothing of the window of ${found.window} tokens`
     : model
-      ? `the context window of the model ${JSON.stringify(model)} is not known`
+      ? `the context window of the model ${JSON.stringify(clip(model, 100))} is not known`
       : "the request names no model";
   throw new KeepfoldError("BUDGET_REQUIRED", `${why}: give a budget in tokens`);
 }

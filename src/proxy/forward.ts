@@ -26,6 +26,8 @@ export interface Call {
 }
 
 const SESSION_HEADERS = ["x-claude-code-session-id", "session-id", "session_id", "x-session-id"];
+/** Without one of those: bytes that are past most system prompts, and so stay the same in one conversation alone. */
+const SAMPLE = [40_000, 40_200] as const;
 
 /** Sends a request on and streams the answer back, unless there is a refusal to give instead. */
 export async function forward(call: Call, forwarding: Forwarding): Promise<Refusal | undefined> {
@@ -66,7 +68,7 @@ async function exchange(call: Call, forwarding: Forwarding, signal: AbortSignal)
     encoding: request.headers["content-encoding"],
     upstream: upstream.url.href,
   };
-  const desk = deskFor(crc32(`${SESSION_HEADERS.map(header)} ${credential}`));
+  const desk = deskFor(crc32(SESSION_HEADERS.map(header).join("") || body.subarray(...SAMPLE)));
   return relay(desk, incoming, (folded) =>
     upstream.send(
       folded ? { ...outgoing, headers: without(headers, BODY_HEADERS), body: folded } : { ...outgoing, body },

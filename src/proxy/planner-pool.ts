@@ -29,7 +29,7 @@ export class PlannerPool {
   async plan(affinity: number, incoming: Incoming, correction?: Correction): Promise<Plan> {
     const { length } = incoming.body;
     const home = this.#planners[affinity % this.#planners.length];
-    const wait = (planner: { bytes: number }) => planner.bytes + (planner === home ? 0 : COLD * length);
+    const wait = (planner: { bytes: number }) => (planner === home ? planner.bytes : 2 * planner.bytes + COLD * length);
     const planner = this.#planners.reduce((best, each) => (wait(each) < wait(best) ? each : best));
     planner.bytes += length;
     try {

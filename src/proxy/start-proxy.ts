@@ -46,7 +46,7 @@ export interface RunningProxy {
 export const DEFAULTS = { retentionDays: 7, maxBody: 256_000_000 };
 const EXPIRE_EVERY_MS = 10 * 60 * 1000;
 /** For the histories and folds that all threads together remember. */
-const MEMORY = 512_000_000;
+const MEMORY = 128_000_000;
 
 export async function startProxy(given: ProxyOptions): Promise<RunningProxy> {
   const { host = "127.0.0.1", port = 0, originals = true, dryRun = false, allowHosts = [], run, log } = given;
@@ -58,7 +58,11 @@ export async function startProxy(given: ProxyOptions): Promise<RunningProxy> {
   const token = given.token ?? randomBytes(24).toString("base64url");
   // A dry run's folds are in memory, which threads do not share.
   const threads = dryRun ? 1 : Math.min(4, Math.max(2, availableParallelism() - 1));
-  const options = { maxMemory: MEMORY / threads, ...given.options, ...(dryRun && { summarizer: undefined }) };
+  const options = {
+    ...given.options,
+    maxMemory: (given.options?.maxMemory ?? MEMORY) / threads,
+    ...(dryRun && { summarizer: undefined }),
+  };
   const settings: Settings = {
     options,
     db: dryRun ? undefined : given.db,

@@ -12,8 +12,8 @@ interface Closable {
   close(): Promise<void>;
 }
 
-/** With room for a parsed request, most of it dies young. Under 2 GB, V8 also lets less garbage pile up. */
-const HEAP = { maxYoungGenerationSizeMb: 96, maxOldGenerationSizeMb: 2000 };
+/** Under 2 GB, V8 lets less garbage pile up. */
+const HEAP = { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 2000 };
 
 /** Called in a thread's own module: offers what `open` makes. */
 export function serveThread(open: () => Promise<Closable>): void {

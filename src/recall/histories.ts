@@ -36,18 +36,27 @@ export const passingThrough = (db: Db, conversation: string | undefined, hash: s
 export async function storeHistory(database: Database, messages: readonly Recorded[], conversation?: string) {
   const head = messages.at(-1)?.hash;
   const isStored = async (db: Db) => !head || (await passingThrough(db, conversation, head).limit(1).execute())[0];
-  for (let pause = 0; !(await isStored(database.db)); pause = PAUSE_MS) {
-    if (pause) await setTimeout(pause);
+  for (let stored = 0; !(await isStored(database.db)); ) {
+    if (stored > 0) await setTimeout(PAUSE_MS);
     await database.write(`history ${columnFor(conversation)} ${messages[0]?.hash}`, async (db) => {
-      if (!(await isStored(db))) await extend(db, database.dialect, messages, conversation);
+      if (!(await isStored(db))) stored = await extend(db, database.dialect, messages, { conversation, stored });
     });
   }
 }
 
-/** Stores the next stretch of a history. */
-async function extend(db: Db, dialect: Dialect, messages: readonly Recorded[], conversation: string | undefined) {
+interface Progress {
+  readonly conversation: string | undefined;
+  /** Where the last stretch ended, though another writer may have gone on since. */
+  readonly stored: number;
+}
+
+/** Stores the next stretch of a history, and gives the number of messages that it then has. */
+async function extend(db: Db, dialect: Dialect, messages: readonly Recorded[], progress: Progress): Promise<number> {
+  const { conversation } = progress;
   const { archive, messages: stored } =
-    (await continued(db, messages, conversation)) ?? (await start(db, conversation));
+    (await continued(db, messages.slice(Math.max(0, progress.stored - 1), progress.stored), conversation)) ??
+    (await continued(db, messages, conversation)) ??
+    (await start(db, conversation));
   let length = 0;
   const added = messages.slice(stored, stored + BATCH).flatMap((message, index) => {
     const fits = length < STRETCH;
@@ -59,6 +68,7 @@ async function extend(db: Db, dialect: Dialect, messages: readonly Recorded[], c
   await db.insertInto("prefixes").values(rows).execute();
   const grown = { head: rows.at(-1)?.hash, messages: stored + rows.length, updated_at: Date.now() };
   await db.updateTable("histories").set(grown).where("archive", "=", archive).execute();
+  return grown.messages;
 }
 
 /** The folds that reach into it go too, since their notes quote it. Call `Database.scrub` afterwards. */
