@@ -52,12 +52,12 @@ async function latency(url, { tokens, budget }) {
       const bytes = bytesOf(upTo(body, end));
       const [direct, floorMs, proxied] = [await call(upstream, bytes), floor(bytes), await call(url, bytes)];
       assert(proxied.folded || at < ends.length - 1, "The session was not folded.");
-      if (at > 0) samples.push({ direct: direct.ms, proxied: proxied.ms, floor: floorMs });
+      if (at > 0) samples.push({ bytes: bytes.length, direct: direct.ms, proxied: proxied.ms, floor: floorMs });
     }
   }
   const column = (name) => samples.slice(warmup).map((sample) => sample[name]);
   const [direct, proxied, floorMs] = ["direct", "proxied", "floor"].map((name) => median(column(name)));
-  const size = `${label(tokens)}, budget ${label(budget)}`;
+  const size = `${label(tokens)} (${(median(column("bytes")) / 1e6).toFixed(1)} MB), budget ${label(budget)}`;
   return [
     {
       work: `added latency, ${size}`,
@@ -128,7 +128,9 @@ async function memory(url, pid) {
 }
 
 const rows = [];
-for (const size of SIZES) rows.push(...(await withProxy(size.budget, (url) => latency(url, size))));
+// With bodies of 1 MB and 4 MB between the usual size and the largest.
+const sizes = SIZES.toSpliced(2, 0, { tokens: 210_000, budget: 150_000 }, { tokens: 870_000, budget: 150_000 });
+for (const size of sizes) rows.push(...(await withProxy(size.budget, (url) => latency(url, size))));
 rows.push(await withProxy(100_000, stalls), ...(await withProxy(16_000, memory)));
 await upstreamThread.terminate();
 report("The proxy", rows);

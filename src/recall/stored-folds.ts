@@ -30,7 +30,7 @@ interface Loaded {
   readonly traces: readonly Trace[];
 }
 
-const CACHED_CHARACTERS = 16_000_000;
+const CACHED_CHARACTERS = 6_000_000;
 
 const wasMadeOn = (messages: readonly Recorded[], { seen_count: count, seen_hash: hash }: Head) =>
   startsWith(messages, { count, hash });

@@ -1,6 +1,7 @@
 import type { FoldCache } from "../compactor/fold-cache.js";
 import type { Folds } from "../compactor/folds.js";
 import type { Originals } from "../compactor/originals.js";
+import { EMPTY_DIGEST } from "../digest/digest.js";
 import { Breaker } from "./breaker.js";
 
 const READ_MS = 5000;
@@ -50,7 +51,7 @@ export class Lifeline {
           covering: () => this.#reads.run(READ_MS, covering),
           commit: async (fold) => {
             const rival = await this.#writes.run(WRITE_MS, () => found.commit(fold));
-            cache.replace(owner, messages, rival ?? fold);
+            cache.replace(owner, messages, { ...(rival ?? fold), digest: EMPTY_DIGEST });
             return rival;
           },
         };
