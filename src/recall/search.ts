@@ -21,11 +21,14 @@ export async function search(db: Db, dialect: Dialect, range: Range, q: string, 
   if (terms.length === 0 || range.from > range.to) return [];
   const matches = await TERM_INDEX[dialect].find(db, range, terms, Math.max(limit, RANKED.matches));
   if (matches.length === 0) return [];
+  const refs = worthReading(matches, limit);
   const rows = await db
     .selectFrom("originals")
     .select(["ref", "role", "text"])
     .where("archive", "=", range.archive)
-    .where("ref", "in", worthReading(matches, limit))
+    .where("ref", "in", refs)
+    // Where its statistics take an archive for small, PostgreSQL reads all of it rather than look each one up.
+    .where((eb) => eb.between("ref", Math.min(...refs), Math.max(...refs)))
     .execute();
   const snippetOf = snippetsFor(q);
   return rows
