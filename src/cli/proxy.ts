@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { startProxy } from "../proxy/start-proxy.js";
 import { describeLocation, isPostgresUrl } from "../store/database.js";
 import { type ProxyFlags, proxyOptionsOf } from "./proxy-flags.js";
@@ -21,6 +22,8 @@ export function describeStorage({ dryRun, originals, db, retentionDays }: ProxyF
 
 export function runProxy(flags: Flags): Promise<void> {
   return runServer(flags, async ({ log, onStop }) => {
+    // By default a heap doubles before it is collected, and the caches in each thread are long-lived.
+    setFlagsFromString("--heap-growing-percent=30");
     const { upstream, host, port, allowHost: allowHosts } = flags;
     const token = tokenFrom("KEEPFOLD_TOKEN");
     const proxy = await startProxy({ ...proxyOptionsOf(flags), upstream, host, port, allowHosts, token, log });
