@@ -37,7 +37,7 @@ try {
   const own = Object.keys(exports).filter((name) => !frameworks.includes(name) && name !== "./package.json");
   use(packed, ...own, "proxy");
   keepfold(packed, "inspect", "session.json", "--budget", "20k", "--html", "page.html");
-  assert.match(readFileSync(join(packed, "page.html"), "utf8"), /keepfold-note/);
+  assert.match(readFileSync(join(packed, "page.html"), "utf8"), /<script type="application\/gzip">/);
   const peers = ["ai", "langchain", "@langchain/core", "@openai/agents"].map(
     (name) => `${name}@${devDependencies[name]}`,
   );

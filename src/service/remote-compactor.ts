@@ -21,7 +21,9 @@ export const remoteCompactor = ({ url, token }: { url: string; token?: string | 
       throw new Error(`the compactor cannot be reached (${error?.cause?.code ?? error?.name})`);
     });
     if (!response.ok || !response.body) throw new Error(`the compactor answered with status ${response.status}`);
-    for await (const line of createInterface({ input: Readable.from(bounded(response.body)) })) {
+    // The loop hears of errors while it runs. One that comes later, from hanging up, must not end the process.
+    const body = Readable.from(bounded(response.body)).on("error", () => undefined);
+    for await (const line of createInterface({ input: body }).on("error", () => undefined)) {
       if (!line.trim()) continue;
       const event = tryParse(line);
       if (event === undefined) throw new Error("the compactor sent a line that is not JSON");
