@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 export interface Answer<Value> {
   readonly value?: Value | undefined;
@@ -35,7 +35,8 @@ export function useSettled<Value>(value: Value, ms: number): Value {
 }
 
 export function useEvent<Kind extends Event>(target: EventTarget, name: string, handle: (event: Kind) => void): void {
-  useEffect(() => {
+  // At once, and not after the next paint: a key that is pressed in between would get the earlier handler.
+  useLayoutEffect(() => {
     target.addEventListener(name, handle as EventListener);
     return () => target.removeEventListener(name, handle as EventListener);
   });
